@@ -1,0 +1,1 @@
+"""Everything that schedules, stores or talks to people."""

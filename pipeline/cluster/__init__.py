@@ -1,0 +1,1 @@
+"""Start or join a Dask cluster, and run shards on it."""

@@ -1,0 +1,1 @@
+"""The light reader: it never loads Dask."""

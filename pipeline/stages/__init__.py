@@ -1,0 +1,1 @@
+"""The stages of the task graph; each wires tasks to the store."""

@@ -1,0 +1,1 @@
+"""The computing: no Dask, and no knowledge of the index's files."""

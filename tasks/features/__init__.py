@@ -1,0 +1,1 @@
+"""Find local features in a picture and describe them."""

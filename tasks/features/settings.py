@@ -1,0 +1,22 @@
+"""What decides a picture's features."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Detector = Literal["dog", "affine", "mser"]
+
+
+@dataclass(frozen=True)
+class FeatureSettings:
+    """Budgets, so that a picture costs about the same whatever its size or contrast."""
+
+    detector: Detector = "dog"
+    pixels: int = 1_000_000  # pictures are scaled to about this many before detection
+    max_features: int = 3000  # the strongest are kept
+
+
+PRESETS = {
+    "fast": FeatureSettings(pixels=500_000, max_features=1500),
+    "default": FeatureSettings(),
+    "accurate": FeatureSettings(pixels=2_000_000, max_features=6000),
+}

@@ -1,0 +1,1 @@
+"""Decode stills and video; find shots and keyframes."""

@@ -1,0 +1,1 @@
+"""Invert features, then match, score and verify queries against them."""

@@ -1,0 +1,1 @@
+"""Turn descriptors into words and signatures, and learn the words."""
