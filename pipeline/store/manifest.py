@@ -1,0 +1,92 @@
+"""The manifest: the one file of an index that changes, and which names all the others."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
+
+from framesift.pipeline.settings import Settings
+from framesift.pipeline.store.folder import DamagedIndexError, Folder
+from framesift.pipeline.store.pieces import Piece
+from framesift.tasks.errors import FramesiftError
+
+MANIFEST = "manifest.json"
+MARKER = "framesift-index.txt"  # there from the start of the first build, long before the manifest
+FORMAT_VERSION = 1
+
+Rows = list[list[int]]  # ranges of a segment's keyframes, each a start and an exclusive stop
+
+
+class SegmentEntry(NamedTuple):
+    """A segment, and which of its keyframes no longer count."""
+
+    piece: Piece
+    keyframes: int
+    features: int
+    removed: Rows
+
+    @property
+    def live_keyframes(self) -> int:
+        return self.keyframes - sum(stop - start for start, stop in self.removed)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """One published state of an index."""
+
+    settings: Settings
+    vocabulary: Piece
+    vocabulary_is_shared: bool  # taken from another index, and so never retrained unasked
+    frequencies: Piece
+    sources: Piece
+    segments: list[SegmentEntry]
+    counts: dict[str, int]  # of images, videos, keyframes, features, words, failed, partial and skipped
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [self.vocabulary, self.frequencies, self.sources, *(entry.piece for entry in self.segments)]
+
+    def summary(self) -> dict[str, int]:
+        """What `framesift info` prints."""
+        return {**self.counts, "bytes": len(self.encode()) + sum(piece.size for piece in self.pieces)}
+
+    def encode(self) -> bytes:
+        record = {
+            "framesift_format": FORMAT_VERSION,
+            "settings": asdict(self.settings),
+            "counts": self.counts,
+            "vocabulary_is_shared": self.vocabulary_is_shared,
+            "vocabulary": self.vocabulary._asdict(),
+            "frequencies": self.frequencies._asdict(),
+            "sources": self.sources._asdict(),
+            "segments": [{**entry._asdict(), "piece": entry.piece._asdict()} for entry in self.segments],
+        }
+        return json.dumps(record).encode()
+
+
+def read_manifest(folder: Folder) -> Manifest:
+    """Read the published state, or say why there is none."""
+    try:
+        record = json.loads(folder.read(MANIFEST))
+        if (version := record["framesift_format"]) > FORMAT_VERSION:
+            raise FramesiftError(
+                f"{folder.root} has format version {version}, and this framesift reads up to version "
+                f"{FORMAT_VERSION}. Upgrade framesift to use it."
+            )
+        return Manifest(
+            Settings.from_json(record["settings"]),
+            Piece(**record["vocabulary"]),
+            record["vocabulary_is_shared"],
+            Piece(**record["frequencies"]),
+            Piece(**record["sources"]),
+            [SegmentEntry(**{**entry, "piece": Piece(**entry["piece"])}) for entry in record["segments"]],
+            record["counts"],
+        )
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError) as error:
+        if not folder.exists(MARKER):
+            raise FramesiftError(f"There is no framesift index at {folder.root}.") from None
+        if isinstance(error, FileNotFoundError):
+            raise DamagedIndexError(
+                f"{folder.path(MANIFEST)} is missing: the first build has not finished. "
+                "If it was stopped, run it again to resume."
+            ) from None
+        raise DamagedIndexError(f"{folder.path(MANIFEST)} is damaged.") from error

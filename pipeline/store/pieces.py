@@ -1,0 +1,128 @@
+"""Pieces: folders of Zarr arrays and Parquet tables that are written once and never changed."""
+
+import json
+import math
+import uuid
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from framesift.pipeline.store.folder import DamagedIndexError, Folder
+
+Array = NDArray[Any]
+
+
+class Piece(NamedTuple):
+    """Where a piece is, and what it must hold."""
+
+    name: str
+    files: dict[str, list[int]]  # size and CRC-32, by name
+
+    @property
+    def size(self) -> int:
+        return sum(size for size, _ in self.files.values())
+
+    @property
+    def fingerprint(self) -> int:
+        """A number that is equal for pieces with equal content."""
+        return zlib.crc32(json.dumps(self.files, sort_keys=True).encode())
+
+
+class PieceWriter:
+    """Fills a new piece. Its name is random, so no two tasks or attempts ever write one file."""
+
+    def __init__(self, folder: Folder, parent: str) -> None:
+        self._folder = folder
+        self.piece = Piece(f"{parent}/{uuid.uuid4().hex[:16]}", {})
+
+    def file(self, name: str, parts: Iterable[bytes | memoryview]) -> None:
+        parts = list(parts)
+        self._folder.write(f"{self.piece.name}/{name}", parts)
+        checksum = 0
+        for part in parts:
+            checksum = zlib.crc32(part, checksum)
+        self.piece.files[name] = [sum(map(len, parts)), checksum]
+
+    def table(self, name: str, table: pa.Table) -> None:
+        sink = pa.BufferOutputStream()
+        pq.write_table(table, sink, compression="zstd")
+        self.file(f"{name}.parquet", [sink.getvalue().to_pybytes()])
+
+    def arrays(self, group: str, arrays: Mapping[str, Array | list[Array]]) -> None:
+        """Write a Zarr group. A list stands for its arrays joined along the first axis.
+
+        Each array is one uncompressed chunk, which is to say its bare bytes, so readers can map it.
+        """
+        self._node(f"{group}.zarr", "group")
+        for name, array in arrays.items():
+            parts = array if isinstance(array, list) else [array]
+            shape = (sum(map(len, parts)), *parts[0].shape[1:])
+            self._node(f"{group}.zarr/{name}", "array", **_array_metadata(shape, parts[0].dtype))
+            if math.prod(shape):
+                flat = (np.ascontiguousarray(part).reshape(-1).view(np.uint8).data for part in parts)
+                self.file(f"{group}.zarr/{name}/{_chunk_name(shape)}", flat)
+
+    def _node(self, name: str, kind: str, **metadata: Any) -> None:
+        self.file(
+            f"{name}/zarr.json", [json.dumps({"zarr_format": 3, "node_type": kind, **metadata}).encode()]
+        )
+
+
+class PieceReader:
+    """An open piece. All of its files are mapped at once, so a writer may delete them at any time after."""
+
+    def __init__(self, folder: Folder, piece: Piece) -> None:
+        self._folder, self.piece = folder, piece
+        self.files = {
+            name: folder.map(f"{piece.name}/{name}", size) for name, (size, _) in piece.files.items()
+        }
+
+    def check(self) -> "PieceReader":
+        """Compare every file with its checksum."""
+        for name in self.files:
+            self._checked(name)
+        return self
+
+    def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
+        content = pa.BufferReader(self._checked(f"{name}.parquet"))
+        return pq.ParquetFile(content).read(columns, use_threads=False)
+
+    def arrays(self, group: str) -> dict[str, Array]:
+        """Give the arrays of a Zarr group, read-only, without reading them."""
+        paths = (name.split("/") for name in self.files if name.startswith(f"{group}.zarr/"))
+        names = [path[1] for path in paths if path[2:] == ["zarr.json"]]
+        return {name: self._array(f"{group}.zarr/{name}") for name in names}
+
+    def _array(self, name: str) -> Array:
+        metadata = json.loads(self._checked(f"{name}/zarr.json").to_pybytes())
+        shape = metadata["shape"]
+        content = self.files[f"{name}/{_chunk_name(shape)}"] if math.prod(shape) else b""
+        array = np.frombuffer(content, metadata["data_type"]).reshape(shape)
+        array.flags.writeable = False
+        return array
+
+    def _checked(self, name: str) -> pa.Buffer:
+        if zlib.crc32(self.files[name]) != self.piece.files[name][1]:
+            path = self._folder.path(f"{self.piece.name}/{name}")
+            raise DamagedIndexError(f"{path} does not match its checksum.")
+        return self.files[name]
+
+
+def _array_metadata(shape: Sequence[int], dtype: np.dtype[Any]) -> dict[str, Any]:
+    return {
+        "shape": shape,
+        "data_type": dtype.name,
+        "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [max(1, n) for n in shape]}},
+        "chunk_key_encoding": {"name": "default", "configuration": {"separator": "."}},
+        "codecs": [{"name": "bytes", "configuration": {"endian": "little"}}],
+        "fill_value": dtype.type(0).item(),
+    }
+
+
+def _chunk_name(shape: Sequence[int]) -> str:
+    return "c" + ".0" * len(shape)

@@ -1,0 +1,108 @@
+"""One published state of an index, as readers see it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from framesift.pipeline.locations import Location
+from framesift.pipeline.store.folder import DamagedIndexError, Folder
+from framesift.pipeline.store.manifest import Manifest, read_manifest
+from framesift.pipeline.store.pieces import PieceReader
+from framesift.pipeline.store.segment import Segment
+from framesift.pipeline.store.sources import Source, read_source_table, source_rows
+from framesift.pipeline.store.words import read_frequencies, read_vocabulary
+from framesift.tasks.arrays import Bools, Int64s, UInt32s
+
+if TYPE_CHECKING:
+    from framesift.tasks.vocabulary.tree import Vocabulary
+
+
+@dataclass(frozen=True)
+class Keyframe:
+    """Where a keyframe comes from."""
+
+    source: str
+    page: int | None  # from 1; None unless the source has several
+    time: float | None  # None for stills, like the next two
+    start: float | None  # of its whole shot
+    end: float | None
+    width: int
+    height: int
+    columns: dict[str, str] = field(hash=False)  # the source's row in its catalogue
+
+
+class Snapshot:
+    """It keeps answering, unchanged, through any later write. Files are mapped now and read on first use."""
+
+    def __init__(self, folder: Folder, manifest: Manifest) -> None:
+        self.folder, self.manifest, self.settings = folder, manifest, manifest.settings
+        self.keyframe_count = manifest.counts["keyframes"]
+        self.segments = [Segment(folder, entry) for entry in manifest.segments]
+        self._vocabulary = PieceReader(folder, manifest.vocabulary)
+        self._frequencies = PieceReader(folder, manifest.frequencies)
+        self._sources = PieceReader(folder, manifest.sources)
+
+    @classmethod
+    def open(cls, location: Location) -> "Snapshot":
+        folder = Folder(location)
+        while True:
+            manifest = read_manifest(folder)
+            try:
+                return cls(folder, manifest)
+            except DamagedIndexError:
+                if read_manifest(folder) == manifest:  # else a writer published and tidied up meanwhile
+                    raise
+
+    @cached_property
+    def vocabulary(self) -> "Vocabulary":
+        return read_vocabulary(self._vocabulary)
+
+    @cached_property
+    def document_frequencies(self) -> UInt32s:
+        """For each word, the number of live keyframes that hold it."""
+        return read_frequencies(self._frequencies)
+
+    def summary(self) -> dict[str, int]:
+        return self.manifest.summary()
+
+    def sources(self) -> list[Source]:
+        return source_rows(self._source_table)
+
+    def errors(self) -> list[dict[str, str]]:
+        """List the sources that are not wholly indexed: failed, then partial, then skipped."""
+        table = self._source_table
+        rows = source_rows(table.filter(np.asarray(table["status"]) != "indexed"))
+        rows.sort(key=lambda row: (row.status, row.path))
+        return [{"source": row.path, "status": row.status, "reason": row.reason} for row in rows]
+
+    def keyframe(self, segment: Segment, keyframe: int) -> Keyframe:
+        """Describe a live keyframe of one of `segments`."""
+        row = segment.row(keyframe)
+        (source,) = source_rows(self._source_table.slice(self._source_ids.searchsorted(row.source), 1))
+        return Keyframe(
+            source.path, row.page, row.time, row.start, row.end, row.width, row.height, dict(source.columns)
+        )
+
+    def where(self, conditions: Sequence[str]) -> list[Bools]:
+        """For each segment, mark the live keyframes whose source meets conditions such as `year>=1950`."""
+        if not conditions:
+            return [segment.live for segment in self.segments]
+        from framesift.pipeline.store.filters import matching_sources  # loads Arrow's compute functions
+
+        matching = np.append(matching_sources(self._source_table["columns"], conditions), False)
+        return [
+            segment.live & matching[self._source_ids.searchsorted(segment.source_ids)]
+            for segment in self.segments
+        ]
+
+    @cached_property
+    def _source_table(self) -> pa.Table:
+        return read_source_table(self._sources)
+
+    @cached_property
+    def _source_ids(self) -> Int64s:
+        return np.asarray(self._source_table["id"])

@@ -1,0 +1,102 @@
+"""The table of sources: every file that the index has seen, and what became of it."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import pyarrow as pa
+
+from framesift.pipeline.store.folder import Folder
+from framesift.pipeline.store.pieces import Piece, PieceReader, PieceWriter
+
+Status = Literal["indexed", "partial", "failed", "skipped"]
+Columns = tuple[tuple[str, str], ...]  # a catalogue's row: names and values, as text
+
+_SCHEMA = pa.schema(
+    {
+        "path": pa.string(),
+        "size": pa.int64(),
+        "stamp": pa.string(),
+        "columns": pa.map_(pa.string(), pa.string()),
+        "id": pa.int64(),
+        "status": pa.string(),
+        "reason": pa.string(),
+        "video": pa.bool_(),
+        "keyframes": pa.int64(),
+        "features": pa.int64(),
+        "founding": pa.bool_(),
+        "crashed": pa.bool_(),
+        "raw_path": pa.binary(),  # only where `path` cannot be exact, as the name isn't UTF-8
+    }
+)
+
+
+class Source(NamedTuple):
+    """A row of the table. Listing gives the first four fields."""
+
+    path: str  # absolute, or a URL
+    size: int = 0
+    stamp: str = ""  # changes when the file does: its time of modification, or its ETag
+    columns: Columns = ()
+    id: int = 0  # what keyframes refer to; it outlasts a move
+    status: Status = "indexed"
+    reason: str = ""
+    video: bool = False
+    keyframes: int = 0
+    features: int = 0
+    founding: bool = False  # it was in the corpus for which the vocabulary was trained
+    crashed: bool = False  # it crashed or hung the decoder, so a rebuild leaves it alone
+
+    @property
+    def searchable(self) -> bool:
+        return self.status in ("indexed", "partial")
+
+
+def write_sources(folder: Folder, sources: Iterable[Source]) -> Piece:
+    """Store the table in order of id, which readers search by bisection."""
+    rows = sorted(sources, key=lambda source: source.id)
+    columns = {name: [row[place] for row in rows] for place, name in enumerate(Source._fields)}
+    columns["path"] = [printable(row.path) for row in rows]
+    columns["reason"] = [printable(row.reason) for row in rows]
+    columns["raw_path"] = [
+        None if text == row.path else row.path.encode(errors="surrogateescape")
+        for text, row in zip(columns["path"], rows, strict=True)
+    ]
+    writer = PieceWriter(folder, "tables")
+    writer.table("sources", pa.table(columns, _SCHEMA))
+    return writer.piece
+
+
+def read_source_table(reader: PieceReader) -> pa.Table:
+    return reader.table("sources")
+
+
+def source_rows(table: pa.Table) -> list[Source]:
+    """Turn rows of the stored table into records."""
+    columns = table.to_pydict()
+    columns["columns"] = map(tuple, columns["columns"])
+    columns["path"] = [
+        text if raw is None else raw.decode(errors="surrogateescape")
+        for text, raw in zip(columns["path"], columns["raw_path"], strict=True)
+    ]
+    return list(map(Source._make, zip(*(columns[name] for name in Source._fields), strict=True)))
+
+
+def count_sources(sources: Sequence[Source], words: int) -> dict[str, int]:
+    """Total up the table for the manifest."""
+    statuses = Counter(source.status for source in sources)
+    return {
+        "images": sum(source.searchable and not source.video for source in sources),
+        "videos": sum(source.searchable and source.video for source in sources),
+        "keyframes": sum(source.keyframes for source in sources),
+        "features": sum(source.features for source in sources),
+        "words": words,
+        "failed": statuses["failed"],
+        "partial": statuses["partial"],
+        "skipped": statuses["skipped"],
+    }
+
+
+def printable(text: str) -> str:
+    r"""Spell the bytes of a file name that aren't UTF-8 as \xe9 and the like."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
