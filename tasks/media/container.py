@@ -1,0 +1,52 @@
+"""Open a video file with FFmpeg, which may read nothing but that file."""
+
+from typing import BinaryIO
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from framesift.tasks.errors import UnreadableSourceError
+from framesift.tasks.media.faults import NoVideoError, UnknownFormatError
+from framesift.tasks.media.limits import MAX_FRAME_PIXELS, MAX_FRAMES, require_within
+
+# Playlists and concat scripts are left out. Audio formats are here so that they can be told from damage.
+_FORMATS = (
+    "mov,matroska,avi,mxf,gxf,mpegts,mpeg,mpegvideo,dv,asf,wtv,flv,ogg,rm,nut,yuv4mpegpipe,ivf,m4v,h264,hevc,"
+    "mp3,aac,flac,wav,aiff"
+)
+
+
+def open_container(file: BinaryIO) -> InputContainer:
+    """Read a video's header."""
+    file.seek(0)
+    try:
+        return av.open(
+            file,
+            "r",
+            options={"max_pixels": str(MAX_FRAME_PIXELS), "threads": "1"},
+            container_options={"protocol_whitelist": "none", "format_whitelist": _FORMATS},
+            metadata_errors="replace",
+        )
+    except av.FFmpegError as error:
+        raise UnknownFormatError("not a picture or video in a known format, or its header is lost") from error
+
+
+def picture_stream(container: InputContainer) -> VideoStream:
+    """Choose the stream that a player would show, and set it to decode on one thread."""
+    streams = [
+        stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic
+    ]
+    if not streams:
+        if container.streams.audio:
+            raise NoVideoError("audio with no video")
+        raise UnreadableSourceError("no video stream was found")
+    streams = [stream for stream in streams if stream.codec_context]
+    if not streams:
+        raise UnreadableSourceError("there is no decoder for this video's codec")
+    stream = max(streams, key=lambda stream: stream.width * stream.height)
+    require_within(MAX_FRAME_PIXELS, stream.width * stream.height, "pixels in a frame")
+    require_within(MAX_FRAMES, stream.frames, "frames")
+    stream.codec_context.thread_count = 1
+    return stream

@@ -1,0 +1,107 @@
+"""Choose the frames that stand for a video in the index."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from framesift.tasks.arrays import UInt8s
+from framesift.tasks.media.frames import Frame
+from framesift.tasks.picture import Picture
+
+_INTERVAL = 1.0  # seconds between keyframes while the picture changes
+_RUN = _INTERVAL / 2  # so that a short shot between two dissolves still holds a whole run
+_JUMP = 1.5  # a step this many times the one before may be a cut
+_LEAST_JUMP = 1.0  # mean grey levels
+_BLANK_RANGE = 12  # grey levels between the darkest and brightest part of a blank frame
+_CHANGED_LEVEL = 12  # a cell has changed if it differs by more than this
+_CHANGED_SHARE = 0.002  # and a picture has changed if this share of its cells has
+
+
+class Keyframe(NamedTuple):
+    """A frame to be indexed, at its time in seconds."""
+
+    time: float
+    picture: Picture
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The sharpest frame of a short run that holds no cut."""
+
+    keyframe: Keyframe
+    sharpness: float
+
+
+class Shortlist:
+    """Keeps the sharpest frame of each run, since boundaries are known too late to hold every frame."""
+
+    def __init__(self, pixels: int) -> None:
+        self._candidates: list[Candidate] = []
+        self._pixels = pixels
+        self._best: tuple[float, Frame] | None = None
+        self._previous: UInt8s | None = None
+        self._step = 0.0
+
+    def offer(self, frame: Frame, luma: UInt8s, miniature: UInt8s) -> None:
+        """Consider the next frame."""
+        step = (
+            0.0
+            if self._previous is None
+            else cv2.norm(miniature, self._previous, cv2.NORM_L1) / len(miniature)
+        )
+        may_be_cut = step > _LEAST_JUMP + _JUMP * self._step
+        self._previous, self._step = miniature, step
+        if self._best and (may_be_cut or frame.time // _RUN != self._best[1].time // _RUN):
+            self._end_run()
+        sharpness = _sharpness(luma)
+        if not self._best or sharpness > self._best[0]:
+            self._best = sharpness, frame
+
+    def take(self, start: float, stop: float) -> list[Candidate]:
+        """Hand over the candidates of a range whose frames have all been offered, and forget earlier ones."""
+        if self._best and self._best[1].time < stop:
+            self._end_run()
+        taken = [candidate for candidate in self._candidates if start <= candidate.keyframe.time < stop]
+        self._candidates = [candidate for candidate in self._candidates if candidate.keyframe.time >= stop]
+        return taken
+
+    def _end_run(self) -> None:
+        if self._best:
+            sharpness, frame = self._best
+            self._candidates.append(Candidate(Keyframe(frame.time, frame.picture(self._pixels)), sharpness))
+            self._best = None
+
+
+def choose_keyframes(candidates: Sequence[Candidate], boundaries: Sequence[float]) -> Iterator[Keyframe]:
+    """Yield the sharpest candidate in each second of each shot, unless it is blank or shows nothing new."""
+    for _, shot in groupby(candidates, lambda candidate: bisect_right(boundaries, candidate.keyframe.time)):
+        kept = None
+        for _, rivals in groupby(shot, lambda candidate: math.floor(candidate.keyframe.time / _INTERVAL)):
+            keyframe = max(rivals, key=lambda candidate: candidate.sharpness).keyframe
+            look = np.asarray(cv2.cvtColor(keyframe.picture.preview, cv2.COLOR_RGB2GRAY), np.uint8)
+            if np.ptp(look) > _BLANK_RANGE and (kept is None or _differ(look, kept)):
+                kept = look
+                yield keyframe
+
+
+def _sharpness(luma: UInt8s) -> float:
+    """The energy of the gradient on a sample of rows. Rows two apart belong to the same field."""
+    stride = max(1, len(luma) // 24)
+    rows = luma[:-2:stride]
+    if not rows[:, 2:].size:
+        return 0.0
+    return cv2.norm(rows[:, 2:], rows[:, :-2], cv2.NORM_L2SQR) + cv2.norm(
+        rows, luma[2::stride], cv2.NORM_L2SQR
+    )
+
+
+def _differ(first: UInt8s, second: UInt8s) -> bool:
+    if first.shape != second.shape:
+        return True
+    return bool(np.mean(cv2.absdiff(first, second) > _CHANGED_LEVEL) > _CHANGED_SHARE)

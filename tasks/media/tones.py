@@ -1,0 +1,56 @@
+"""Bring every kind of pixel to 8-bit grey or colour, a strip at a time."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PIL import Image
+
+_PLAIN_MODES = ("L", "RGB", "YCbCr")
+_STRIP_PIXELS = 4_000_000
+_OUTLIERS = 0.05  # percent at each end of a deep picture's range: hot and dead pixels
+
+Conversion = Callable[[Image.Image], Image.Image]
+
+
+def flatten(image: Image.Image, factor: int = 1, box: tuple[int, int, int, int] | None = None) -> Image.Image:
+    """Return `box` of `image` as opaque L, RGB or YCbCr, each pixel the mean of `factor` × `factor`."""
+    left, top, right, bottom = box = box or (0, 0, *image.size)
+    if image.mode in _PLAIN_MODES and not image.has_transparency_data:
+        return image if factor == 1 and box == (0, 0, *image.size) else image.reduce(factor, box)
+    convert = _conversion(image)
+    rows = factor * max(1, _STRIP_PIXELS // ((right - left) * factor))
+    strips = [
+        convert(image.crop((left, y, right, min(y + rows, bottom)))).reduce(factor)
+        for y in range(top, bottom, rows)
+    ]
+    return Image.fromarray(np.concatenate([np.asarray(strip) for strip in strips]))
+
+
+def _conversion(image: Image.Image) -> Conversion:
+    if image.mode.startswith(("I", "F")):
+        return partial(_stretch, levels=_used_levels(image))
+    if image.has_transparency_data:
+        return _on_white
+    return partial(Image.Image.convert, mode="L" if image.mode == "1" else "RGB")
+
+
+def _used_levels(image: Image.Image) -> tuple[float, float]:
+    """Find black and white in deep grey, whose files seldom say how many of their bits are in use."""
+    size = min(image.width, 512), min(image.height, 512)
+    sample = np.nan_to_num(np.asarray(image.resize(size, Image.Resampling.NEAREST)), posinf=0, neginf=0)
+    black, white = np.percentile(sample, [_OUTLIERS, 100 - _OUTLIERS])
+    return (float(black), float(white)) if black < white else (float(sample.min()), float(sample.max()))
+
+
+def _stretch(strip: Image.Image, levels: tuple[float, float]) -> Image.Image:
+    black, white = levels
+    scaled = (np.asarray(strip, np.float32) - black) * (255 / (white - black or 1))
+    return Image.fromarray(np.nan_to_num(scaled).clip(0, 255).round().astype(np.uint8))
+
+
+def _on_white(strip: Image.Image) -> Image.Image:
+    strip = strip.convert("RGBA")
+    page = Image.new("RGB", strip.size, "white")
+    page.paste(strip, mask=strip)
+    return page

@@ -1,0 +1,182 @@
+"""Decode a video from any moment, with a player's times, carrying on past damage."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import chain
+from typing import BinaryIO
+
+import av
+import numpy as np
+from av.stream import Stream
+
+from framesift.tasks.media.container import open_container, picture_stream
+from framesift.tasks.media.frames import Display, Frame
+from framesift.tasks.media.geometry import Orientation
+from framesift.tasks.media.limits import MAX_FRAME_PIXELS, MAX_SECONDS, require_within
+from framesift.tasks.media.shots import Span
+
+_RESTARTING_CLOCKS = ("mpegts", "mpeg")  # recordings in these formats are joined by simply appending them
+_CLOCK_JUMP = 10.0  # seconds; FFmpeg's tools close gaps longer than this in those formats
+_MATROSKA_OVERHEAD = 200  # bytes between two packets; more were skipped to get past damage
+_DECODER_DELAY = 16  # frames; the gap that damage leaves can come out this much later
+_DEMUX_ATTEMPTS = 100
+
+
+class Video:
+    """The picture stream of a container. `lost` lists the damage that decoding has met."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._open()
+        self._format = self._container.format.name.split(",")[0]
+        self._origin = (self._container.start_time or 0) / av.time_base
+        self._tick = float(self._stream.time_base or 0)
+        self.rate = Fraction(self._stream.guessed_rate or 25)
+        self._period = 1 / float(self.rate)
+        self._display: Display | None = None
+        self._damaged = False
+        self._reached = 0.0  # the latest time in any stream
+        self.lost: list[Span] = []
+
+    def close(self) -> None:
+        """Free the decoder."""
+        self._container.close()
+
+    def timecode(self) -> str | None:
+        """The timecode of the first frame, if the file states one."""
+        tags = [self._stream.metadata, self._container.metadata]
+        tags += [stream.metadata for stream in self._container.streams.data]
+        return next((value for tag in tags for key, value in tag.items() if key.lower() == "timecode"), None)
+
+    def duration(self) -> float | None:
+        """About how long the video is; None if its timestamps are of no use for seeking."""
+        if self._container.duration and self._format not in _RESTARTING_CLOCKS:
+            seconds = self._container.duration / av.time_base
+        else:
+            seconds = self._last_timestamp()
+            self._rewind()
+        require_within(MAX_SECONDS, seconds, "seconds")
+        return seconds or None
+
+    def frames(self, start: float = 0.0) -> Iterator[Frame]:
+        """Yield frames in order of time, beginning with one before `start` if there is any."""
+        # Seeks overshoot in some formats, so each is checked and tried again from further back.
+        back = 0.01
+        while start - back > 0:
+            try:
+                self._container.seek(int((start - back + self._origin) / self._tick), stream=self._stream)
+            except av.FFmpegError:
+                break
+            frames = self._decode(seeking=True)
+            first = next(frames, None)
+            if first and first.time < start:
+                return chain([first], frames)
+            back = max(2.0, back * 3)
+        if start > 0:
+            self._rewind()
+        return self._decode(seeking=False)
+
+    def _open(self) -> None:
+        self._container = open_container(self._file)
+        self._stream = picture_stream(self._container)
+
+    def _rewind(self) -> None:
+        self.close()
+        self._open()
+
+    def _last_timestamp(self) -> float:
+        """Read every packet for the time of the last, or 0 if the clock is missing or jumps."""
+        last = 0.0
+        for packet in self._packets():
+            stamp = packet.dts if packet.dts is not None else packet.pts
+            if stamp is not None:
+                time = stamp * self._tick - self._origin
+                if self._clock_jumps(time - last):
+                    return 0.0
+                last = time
+        return max(last, 0.0)
+
+    def _clock_jumps(self, step: float) -> bool:
+        return self._format in _RESTARTING_CLOCKS and not -0.5 < step < _CLOCK_JUMP
+
+    def _packets(self) -> Iterator["av.Packet[Stream]"]:
+        """Yield the picture's packets, noting damage between them."""
+        index, position = self._stream.index, math.inf
+        for _ in range(_DEMUX_ATTEMPTS):
+            try:
+                for packet in self._container.demux():
+                    if not packet.size:
+                        continue
+                    if packet.pts is not None:
+                        end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
+                        self._reached = max(self._reached, end)
+                    if self._format == "matroska" and packet.pos is not None:
+                        self._damaged |= packet.pos - position > _MATROSKA_OVERHEAD
+                        position = packet.pos + packet.size
+                    if packet.stream_index == index:
+                        yield packet
+                return
+            except av.FFmpegError:
+                self._damaged = True
+
+    def _decoded(self, seeking: bool) -> Iterator[av.VideoFrame]:
+        """Yield what the decoder can make of the packets. Errors before the first keyframe are no damage."""
+        keyed = False
+        for packet in chain(self._packets(), [None]):
+            keyed = keyed or packet is None or packet.is_keyframe
+            if seeking and not keyed:
+                continue
+            try:
+                frames = self._stream.codec_context.decode(packet)
+            except av.FFmpegError:
+                self._damaged |= keyed
+                continue
+            yield from frames
+
+    def _decode(self, seeking: bool) -> Iterator[Frame]:
+        self._damaged = False
+        self.lost = []
+        last: Frame | None = None
+        shift = -self._origin
+        since_damage = math.inf  # frames
+        for decoded in self._decoded(seeking):
+            # AVI has no presentation times, and FFmpeg's guesses are out of order with B-frames.
+            stamp = decoded.dts if self._format == "avi" else decoded.pts
+            expected = last.end if last else 0.0
+            time = expected if stamp is None else stamp * self._tick + shift
+            if last and self._clock_jumps(time - last.time):
+                shift, time = shift + expected - time, expected
+            time = round(time, 6)
+            if time < 0 or (last and time <= last.time):
+                continue
+            require_within(MAX_SECONDS, time, "seconds")
+            require_within(MAX_FRAME_PIXELS, decoded.width * decoded.height, "pixels in a frame")
+            self._display = self._display or self._read_display(decoded)
+            end = round(time + (decoded.duration * self._tick or self._period), 6)
+            since_damage = 0 if self._damaged or decoded.is_corrupt else since_damage + 1
+            self._damaged = False
+            if since_damage == 0 or (since_damage <= _DECODER_DELAY and time - expected > self._period):
+                self.lost.append((min(expected, time) if last or not seeking else time, end))
+            last = Frame(time, end, decoded, self._display)
+            yield last
+        if last:
+            self._note_lost_end(last)
+
+    def _note_lost_end(self, last: Frame) -> None:
+        stated = (self._container.duration or 0) / av.time_base
+        # A fragmented MP4, which lists no frames, is whole after any of its fragments.
+        promised = self._format in ("matroska", "mxf") or self._stream.frames
+        if promised and max(self._reached, last.end) < stated - 1:
+            self.lost.append((last.end, stated))
+        elif self._damaged:
+            self.lost.append((last.time, max(last.end, self._reached - self._origin)))
+
+    def _read_display(self, decoded: av.VideoFrame) -> Display:
+        orientation = Orientation()
+        if (matrix := decoded.side_data.get("DISPLAYMATRIX")) is not None:
+            # Shown x = a·x + c·y and shown y = b·x + d·y.
+            a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+            turned = abs(b) > abs(a)
+            orientation = Orientation(turned, (c if turned else a) < 0, (b if turned else d) < 0)
+        return Display(orientation, Fraction(self._stream.sample_aspect_ratio or 1))
