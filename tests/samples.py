@@ -27,6 +27,11 @@ def textured(seed, width=320, height=240):
     return picture
 
 
+def grey_of(picture):
+    """The luma of an RGB array or Pillow image."""
+    return cv2.cvtColor(np.ascontiguousarray(picture), cv2.COLOR_RGB2GRAY)
+
+
 def panning(seed, count, width=320, height=240, speed=1):
     """The frames of one shot, which pans over a scene by `speed` pixels a frame."""
     scene = textured(seed, width + count * speed, height)

@@ -26,7 +26,12 @@ def open_container(file: BinaryIO) -> InputContainer:
             file,
             "r",
             options={"max_pixels": str(MAX_FRAME_PIXELS), "threads": "1"},
-            container_options={"protocol_whitelist": "none", "format_whitelist": _FORMATS},
+            # sortdts reads an AVI by its index; otherwise times are counted, and slip after damage.
+            container_options={
+                "protocol_whitelist": "none",
+                "format_whitelist": _FORMATS,
+                "fflags": "+sortdts",
+            },
             metadata_errors="replace",
         )
     except av.FFmpegError as error:

@@ -17,7 +17,8 @@ from framesift.tasks.media.limits import MAX_FRAME_PIXELS, MAX_SECONDS, require_
 from framesift.tasks.media.shots import Span
 
 _RESTARTING_CLOCKS = ("mpegts", "mpeg")  # recordings in these formats are joined by simply appending them
-_CLOCK_JUMP = 10.0  # seconds; FFmpeg's tools close gaps longer than this in those formats
+_CLOCK_JUMP = 600.0  # seconds; a longer gap in those formats is a new recording
+_DROPOUT = 0.25  # seconds; a longer gap in those formats is lost signal, of which they give no other sign
 _MATROSKA_OVERHEAD = 200  # bytes between two packets; more were skipped to get past damage
 _DECODER_DELAY = 16  # frames; the gap that damage leaves can come out this much later
 _DEMUX_ATTEMPTS = 100
@@ -154,9 +155,11 @@ class Video:
             require_within(MAX_FRAME_PIXELS, decoded.width * decoded.height, "pixels in a frame")
             self._display = self._display or self._read_display(decoded)
             end = round(time + (decoded.duration * self._tick or self._period), 6)
-            since_damage = 0 if self._damaged or decoded.is_corrupt else since_damage + 1
+            gap = time - expected - self._period
+            dropout = last and self._format in _RESTARTING_CLOCKS and gap > _DROPOUT
+            since_damage = 0 if self._damaged or decoded.is_corrupt or dropout else since_damage + 1
             self._damaged = False
-            if since_damage == 0 or (since_damage <= _DECODER_DELAY and time - expected > self._period):
+            if since_damage == 0 or (since_damage <= _DECODER_DELAY and gap > 0):
                 self.lost.append((min(expected, time) if last or not seeking else time, end))
             last = Frame(time, end, decoded, self._display)
             yield last
@@ -165,6 +168,8 @@ class Video:
 
     def _note_lost_end(self, last: Frame) -> None:
         stated = (self._container.duration or 0) / av.time_base
+        if self._format == "avi":  # whose duration FFmpeg shortens to fit the file
+            stated = self._stream.frames * self._tick
         # A fragmented MP4, which lists no frames, is whole after any of its fragments.
         promised = self._format in ("matroska", "mxf") or self._stream.frames
         if promised and max(self._reached, last.end) < stated - 1:
