@@ -1,0 +1,87 @@
+"""Integer dot products of four bytes a lane, by the best instruction that the CPU has.
+
+One operand lies within 0–127 and the other is signed. Nothing can then saturate, so every
+instruction gives the same sums.
+"""
+
+from functools import reduce
+from typing import Any
+
+import llvmlite.binding
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from framesift.tasks.kernels.simd import address, instruction
+from framesift.tasks.kernels.vector import VectorType, broadcast, call_llvm, shuffle
+
+
+def _integers(bits: int, lanes: int) -> Any:
+    return ir.VectorType(ir.IntType(bits), lanes)
+
+
+def _vnni(builder: Any, sums: Any, small: Any, signed: Any) -> Any:
+    return call_llvm(
+        builder, f"llvm.x86.avx512.vpdpbusd.{32 * sums.type.count}", sums.type, sums, small, signed
+    )
+
+
+def _avx2(builder: Any, sums: Any, small: Any, signed: Any) -> Any:
+    operands = (builder.bitcast(operand, _integers(8, 32)) for operand in (small, signed))
+    pairs = call_llvm(builder, "llvm.x86.avx2.pmadd.ub.sw", _integers(16, 16), *operands)
+    return builder.add(
+        sums, call_llvm(builder, "llvm.x86.avx2.pmadd.wd", sums.type, pairs, pairs.type([1] * 16))
+    )
+
+
+def _arm(builder: Any, sums: Any, small: Any, signed: Any) -> Any:
+    operands = (builder.bitcast(operand, _integers(8, 16)) for operand in (small, signed))
+    return call_llvm(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", sums.type, sums, *operands)
+
+
+def _portable(builder: Any, sums: Any, small: Any, signed: Any) -> Any:
+    count = 4 * sums.type.count
+    operands = (builder.bitcast(operand, _integers(8, count)) for operand in (small, signed))
+    products = builder.mul(*(builder.sext(operand, _integers(32, count)) for operand in operands))
+    quarters = (shuffle(builder, products, products, [*range(byte, count, 4)]) for byte in range(4))
+    return reduce(builder.add, quarters, sums)
+
+
+def _best_instruction() -> tuple[Any, int, int]:
+    """Its emitter, its lanes, and how many registers of sums each of four rows can be given."""
+    features = numba.config.CPU_FEATURES
+    present = (llvmlite.binding.get_host_cpu_features().flatten() if features is None else features).split(
+        ","
+    )
+    choices = {
+        "+avx512vnni": (_vnni, 16, 4),
+        "+avxvnni": (_vnni, 8, 2),
+        "+avx2": (_avx2, 8, 2),
+        "+dotprod": (_arm, 4, 4),
+    }
+    return next((choice for feature, choice in choices.items() if feature in present), (_portable, 4, 2))
+
+
+_emit, _REGISTER_LANES, _REGISTERS = _best_instruction()
+LANES = _REGISTER_LANES * _REGISTERS
+
+
+@instruction
+def add_dots(typing: Any, sums: Any, array: Any, offset: Any, signed: Any) -> Any:
+    """`sums` plus, in each lane, the four bytes at `offset` of `array` times that lane's bytes of `signed`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        four = builder.load(address(context, builder, array, values[1], values[2], cgutils.int32_t), align=1)
+        small = broadcast(context, builder, four, types.int32, VectorType(types.int32, _REGISTER_LANES))
+        parts = []
+        for start in range(0, LANES, _REGISTER_LANES):
+            lanes = [*range(start, start + _REGISTER_LANES)]
+            before, other = (shuffle(builder, value, value, lanes) for value in (values[0], values[3]))
+            parts.append(_emit(builder, before, small, other))
+        while len(parts) > 1:
+            joined = [*range(2 * parts[0].type.count)]
+            parts = [shuffle(builder, *pair, joined) for pair in zip(parts[::2], parts[1::2], strict=True)]
+        return parts[0]
+
+    return sums(sums, array, types.intp, signed), emit
