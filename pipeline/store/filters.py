@@ -48,7 +48,7 @@ def matching_sources(columns: pa.ChunkedArray, conditions: Sequence[str]) -> Boo
 
 
 def _parse(text: str) -> list[tuple[str, str, str]]:
-    conditions = []
+    conditions: list[tuple[str, str, str]] = []
     rest = text
     while rest or not conditions:
         match = _CONDITION.match(rest)

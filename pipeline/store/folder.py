@@ -65,7 +65,7 @@ class Folder:
 
     def replace(self, name: str, content: bytes) -> None:
         """Swap a file for a new one, so that even after a power cut it is wholly one or the other."""
-        draft = f"work/{uuid.uuid4().hex}"
+        draft = f"work/{uuid.uuid4().hex[:16]}"
         self.write(draft, [content])
         self.sync([draft])
         os.replace(self.path(draft), self.path(name))

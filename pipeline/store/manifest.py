@@ -29,13 +29,19 @@ class SegmentEntry(NamedTuple):
         return self.keyframes - sum(stop - start for start, stop in self.removed)
 
 
+class Basis(NamedTuple):
+    """What all segments of a state were made with."""
+
+    settings: Settings
+    vocabulary: Piece
+    shared: bool  # the vocabulary comes from another index, and so is never retrained unasked
+
+
 @dataclass(frozen=True)
 class Manifest:
     """One published state of an index."""
 
-    settings: Settings
-    vocabulary: Piece
-    vocabulary_is_shared: bool  # taken from another index, and so never retrained unasked
+    basis: Basis
     frequencies: Piece
     sources: Piece
     segments: list[SegmentEntry]
@@ -43,7 +49,12 @@ class Manifest:
 
     @property
     def pieces(self) -> list[Piece]:
-        return [self.vocabulary, self.frequencies, self.sources, *(entry.piece for entry in self.segments)]
+        return [
+            self.basis.vocabulary,
+            self.frequencies,
+            self.sources,
+            *(entry.piece for entry in self.segments),
+        ]
 
     def summary(self) -> dict[str, int]:
         """What `framesift info` prints."""
@@ -52,10 +63,10 @@ class Manifest:
     def encode(self) -> bytes:
         record = {
             "framesift_format": FORMAT_VERSION,
-            "settings": asdict(self.settings),
+            "settings": asdict(self.basis.settings),
             "counts": self.counts,
-            "vocabulary_is_shared": self.vocabulary_is_shared,
-            "vocabulary": self.vocabulary._asdict(),
+            "vocabulary_is_shared": self.basis.shared,
+            "vocabulary": self.basis.vocabulary._asdict(),
             "frequencies": self.frequencies._asdict(),
             "sources": self.sources._asdict(),
             "segments": [{**entry._asdict(), "piece": entry.piece._asdict()} for entry in self.segments],
@@ -72,10 +83,9 @@ def read_manifest(folder: Folder) -> Manifest:
                 f"{folder.root} has format version {version}, and this framesift reads up to version "
                 f"{FORMAT_VERSION}. Upgrade framesift to use it."
             )
+        settings = Settings.from_json(record["settings"])
         return Manifest(
-            Settings.from_json(record["settings"]),
-            Piece(**record["vocabulary"]),
-            record["vocabulary_is_shared"],
+            Basis(settings, Piece(**record["vocabulary"]), record["vocabulary_is_shared"]),
             Piece(**record["frequencies"]),
             Piece(**record["sources"]),
             [SegmentEntry(**{**entry, "piece": Piece(**entry["piece"])}) for entry in record["segments"]],

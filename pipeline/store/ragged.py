@@ -30,6 +30,11 @@ class Ragged:
             if name + _OFFSETS in arrays
         }
 
+    def span(self, name: str, start: int, stop: int) -> Array:
+        """One field of a range of rows, joined."""
+        array, offsets = self._fields[name]
+        return array[offsets[start] : offsets[stop]]
+
     def __getitem__(self, row: int) -> dict[str, Array]:
         return {
             name: array[offsets[row] : offsets[row + 1]] for name, (array, offsets) in self._fields.items()

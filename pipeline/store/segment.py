@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +12,7 @@ from framesift.pipeline.store.manifest import Rows, SegmentEntry
 from framesift.pipeline.store.pieces import Array, PieceReader, PieceWriter
 from framesift.pipeline.store.ragged import Ragged, write_ragged
 from framesift.tasks.arrays import Bools, Int64s
-
-if TYPE_CHECKING:
-    from framesift.tasks.retrieval.postings import Postings
+from framesift.tasks.retrieval.postings import Postings
 
 _SCHEMA = pa.schema(
     {
@@ -52,7 +50,7 @@ class StoredKeyframe(NamedTuple):
 
 
 def write_segment(
-    folder: Folder, parent: str, keyframes: Sequence[StoredKeyframe], postings: "Postings | None"
+    folder: Folder, parent: str, keyframes: Sequence[StoredKeyframe], postings: Postings | None
 ) -> SegmentEntry:
     """Write a segment under `parent`. One of the vocabulary's sample has no postings yet."""
     writer = PieceWriter(folder, parent)
@@ -77,9 +75,7 @@ class Segment:
         self.reader = PieceReader(folder, entry.piece)
 
     @cached_property
-    def postings(self) -> "Postings":
-        from framesift.tasks.retrieval.postings import Postings  # loads Numba
-
+    def postings(self) -> Postings:
         return Postings(**self.reader.arrays("postings"))
 
     @cached_property
@@ -111,6 +107,10 @@ class Segment:
     def described(self, keyframe: int) -> dict[str, Array]:
         """The descriptors and their geometry, by field; empty unless they were kept."""
         return self._features[keyframe]
+
+    def descriptors(self, start: int, stop: int) -> Array:
+        """Those of a range of keyframes, if they were kept."""
+        return self._features.span("descriptors", start, stop)
 
     def stored(self, keyframe: int) -> StoredKeyframe:
         return StoredKeyframe(self.row(keyframe), self.thumbnail(keyframe), self.described(keyframe))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -16,9 +15,7 @@ from framesift.pipeline.store.segment import Segment
 from framesift.pipeline.store.sources import Source, read_source_table, source_rows
 from framesift.pipeline.store.words import read_frequencies, read_vocabulary
 from framesift.tasks.arrays import Bools, Int64s, UInt32s
-
-if TYPE_CHECKING:
-    from framesift.tasks.vocabulary.tree import Vocabulary
+from framesift.tasks.vocabulary.tree import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -39,10 +36,10 @@ class Snapshot:
     """It keeps answering, unchanged, through any later write. Files are mapped now and read on first use."""
 
     def __init__(self, folder: Folder, manifest: Manifest) -> None:
-        self.folder, self.manifest, self.settings = folder, manifest, manifest.settings
+        self.folder, self.manifest, self.settings = folder, manifest, manifest.basis.settings
         self.keyframe_count = manifest.counts["keyframes"]
         self.segments = [Segment(folder, entry) for entry in manifest.segments]
-        self._vocabulary = PieceReader(folder, manifest.vocabulary)
+        self._vocabulary = PieceReader(folder, manifest.basis.vocabulary)
         self._frequencies = PieceReader(folder, manifest.frequencies)
         self._sources = PieceReader(folder, manifest.sources)
 
@@ -58,7 +55,7 @@ class Snapshot:
                     raise
 
     @cached_property
-    def vocabulary(self) -> "Vocabulary":
+    def vocabulary(self) -> Vocabulary:
         return read_vocabulary(self._vocabulary)
 
     @cached_property

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.pieces import Piece, PieceReader, PieceWriter
+from framesift.pipeline.text import printable
 
 Status = Literal["indexed", "partial", "failed", "skipped"]
 Columns = tuple[tuple[str, str], ...]  # a catalogue's row: names and values, as text
@@ -25,7 +26,7 @@ _SCHEMA = pa.schema(
         "keyframes": pa.int64(),
         "features": pa.int64(),
         "founding": pa.bool_(),
-        "crashed": pa.bool_(),
+        "settled": pa.bool_(),
         "raw_path": pa.binary(),  # only where `path` cannot be exact, as the name isn't UTF-8
     }
 )
@@ -45,7 +46,7 @@ class Source(NamedTuple):
     keyframes: int = 0
     features: int = 0
     founding: bool = False  # it was in the corpus for which the vocabulary was trained
-    crashed: bool = False  # it crashed or hung the decoder, so a rebuild leaves it alone
+    settled: bool = False  # reading it again would give the same, so a rebuild leaves it alone
 
     @property
     def searchable(self) -> bool:
@@ -54,8 +55,10 @@ class Source(NamedTuple):
 
 def write_sources(folder: Folder, sources: Iterable[Source]) -> Piece:
     """Store the table in order of id, which readers search by bisection."""
-    rows = sorted(sources, key=lambda source: source.id)
-    columns = {name: [row[place] for row in rows] for place, name in enumerate(Source._fields)}
+    rows = sorted(sources, key=lambda source: (source.id, source.path))
+    columns: dict[str, list[Any]] = {
+        name: [row[place] for row in rows] for place, name in enumerate(Source._fields)
+    }
     columns["path"] = [printable(row.path) for row in rows]
     columns["reason"] = [printable(row.reason) for row in rows]
     columns["raw_path"] = [
@@ -95,8 +98,3 @@ def count_sources(sources: Sequence[Source], words: int) -> dict[str, int]:
         "partial": statuses["partial"],
         "skipped": statuses["skipped"],
     }
-
-
-def printable(text: str) -> str:
-    r"""Spell the bytes of a file name that aren't UTF-8 as \xe9 and the like."""
-    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")

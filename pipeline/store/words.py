@@ -1,24 +1,18 @@
 """The vocabulary, and the number of keyframes in which each of its words appears."""
 
-from typing import TYPE_CHECKING
-
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.pieces import Piece, PieceReader, PieceWriter
 from framesift.tasks.arrays import UInt32s
-
-if TYPE_CHECKING:
-    from framesift.tasks.vocabulary.tree import Vocabulary
+from framesift.tasks.vocabulary.tree import Vocabulary
 
 
-def write_vocabulary(folder: Folder, vocabulary: "Vocabulary") -> Piece:
+def write_vocabulary(folder: Folder, vocabulary: Vocabulary) -> Piece:
     writer = PieceWriter(folder, "vocabularies")
     writer.arrays("vocabulary", vocabulary._asdict())
     return writer.piece
 
 
-def read_vocabulary(reader: PieceReader) -> "Vocabulary":
-    from framesift.tasks.vocabulary.tree import Vocabulary  # loads Numba
-
+def read_vocabulary(reader: PieceReader) -> Vocabulary:
     return Vocabulary(**reader.arrays("vocabulary"))
 
 

@@ -9,12 +9,14 @@ import filelock
 
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.manifest import MANIFEST, MARKER, Manifest, read_manifest
-from framesift.pipeline.store.pieces import Piece
+from framesift.pipeline.store.pieces import Piece, PieceReader
+from framesift.pipeline.store.sources import Source, read_source_table, source_rows
+from framesift.pipeline.store.work import WORK
 from framesift.tasks.errors import FramesiftError
 
 _LOCK = "writer.lock"
-_PARENTS = ("segments", "tables", "vocabularies", "work")
-_OUR_NAMES = re.compile(r"[0-9a-f]{16}|[0-9a-f]{32}")
+_PARENTS = ("segments", "tables", "vocabularies", WORK)
+_OUR_NAMES = re.compile(r"[0-9a-f]{16}(\.json)?")
 _FOUND_IN_EMPTY_FOLDERS = {"lost+found", ".DS_Store"}
 
 
@@ -23,23 +25,29 @@ class Writer:
 
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
-        self.manifest = read_manifest(folder) if folder.exists(MANIFEST) else None
+        self.manifest = published_state(folder)
+
+    def sources(self) -> list[Source]:
+        """Read the published table of sources."""
+        if not self.manifest:
+            return []
+        return source_rows(read_source_table(PieceReader(self.folder, self.manifest.sources)))
 
     def publish(self, manifest: Manifest) -> None:
-        """Make `manifest` the state that readers see, and delete what only the former state used."""
+        """Make `manifest` the state that readers see."""
         before = _names(self.manifest)
         self.folder.sync(_paths(piece for piece in manifest.pieces if piece.name not in before))
         self.folder.replace(MANIFEST, manifest.encode())
         self.manifest = manifest
-        for name in before - _names(manifest):
-            self.folder.delete(name)
 
-    def sweep(self) -> None:
-        """Delete every piece that is not published, and with that all unfinished work."""
-        published = _names(self.manifest)
+    def sweep(self, keep_work: bool) -> None:
+        """Delete every piece that is not published, or, with `keep_work`, that has no receipt either."""
+        # Read afresh: a failed `publish` may or may not have replaced the manifest.
+        published = _names(published_state(self.folder))
+        finished = {name.partition(".")[0] for name in self.folder.names(WORK) if "." in name and keep_work}
         for parent in _PARENTS:
-            for name in self.folder.names(parent):
-                if _OUR_NAMES.fullmatch(name) and f"{parent}/{name}" not in published:
+            for name in filter(_OUR_NAMES.fullmatch, self.folder.names(parent)):
+                if f"{parent}/{name}" not in published and name.partition(".")[0] not in finished:
                     self.folder.delete(f"{parent}/{name}")
             if not self.folder.names(parent):
                 self.folder.delete(parent)
@@ -72,6 +80,11 @@ def writing(folder: Folder) -> Iterator[Writer]:
         yield Writer(folder)
     finally:
         lock.release()
+
+
+def published_state(folder: Folder) -> Manifest | None:
+    """Read the manifest, unless no build has finished yet."""
+    return read_manifest(folder) if folder.exists(MANIFEST) else None
 
 
 def _names(manifest: Manifest | None) -> set[str]:

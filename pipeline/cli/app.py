@@ -1,0 +1,66 @@
+"""The commands, and how their errors reach the user."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from framesift.pipeline.cli import changing, reading
+from framesift.pipeline.cli.output import say
+from framesift.tasks.errors import FramesiftError, UsageError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (
+    changing.build,
+    reading.info,
+    reading.errors,
+    changing.add,
+    changing.remove,
+    changing.compact,
+    changing.relocate,
+    changing.retrain,
+    reading.verify,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("framesift"))
+        raise typer.Exit
+
+
+@app.callback()
+def _describe(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Index archives of photos and video, and find where else a thing appears."""
+
+
+class _Messages(logging.Handler):
+    said: set[str] = set()  # noqa: RUF012 - several workers may report the same thing
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self.said:
+            self.said.add(message)
+            say(message)
+
+
+def main() -> None:
+    """Run a command. Exit with 0 when it is done, 1 if it failed and 2 for wrong usage."""
+    log = logging.getLogger("framesift")
+    log.setLevel(logging.INFO)
+    log.addHandler(_Messages())
+    try:
+        app(prog_name="framesift")
+    except (FramesiftError, OSError) as error:
+        named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+        say(f"Error: {named or error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,156 @@
+"""Commands that change an index."""
+
+import signal
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from framesift import pipeline
+from framesift.pipeline.cli.options import FormatOption, IndexArgument, Scheduler, Workers, joining
+from framesift.pipeline.cli.output import print_record, say
+from framesift.pipeline.cluster import DEFAULT_TIMEOUT
+from framesift.pipeline.settings import read_settings
+from framesift.tasks.features.settings import PRESETS, Detector
+
+Sources = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="SOURCE...",
+        help="Files, folders, globs, URLs, or CSV or Parquet catalogues with a path column.",
+    ),
+]
+Strict = Annotated[
+    bool, typer.Option("--strict", help="Exit with 1 if any source failed, wholly or in part.")
+]
+Timeout = Annotated[
+    float,
+    typer.Option(metavar="SECONDS", help="Give up on a file whose decoder makes no progress for so long."),
+]
+
+
+def build(
+    sources: Sources,
+    out: Annotated[str, typer.Option(metavar="INDEX", help="A new folder, or an index to bring up to date.")],
+    preset: Annotated[str | None, typer.Option(metavar="|".join(PRESETS), help="Speed or accuracy.")] = None,
+    detector: Annotated[Detector | None, typer.Option(help="The kind of region to describe.")] = None,
+    pixels: Annotated[
+        int | None, typer.Option(metavar="N", help="Scale pictures to about this size.")
+    ] = None,
+    max_features: Annotated[int | None, typer.Option(metavar="N", help="Features of one picture.")] = None,
+    words: Annotated[int | None, typer.Option(metavar="N", help="Fix the size of the vocabulary.")] = None,
+    keep_descriptors: Annotated[bool | None, typer.Option(help="Also store the SIFT descriptors.")] = None,
+    settings: Annotated[
+        str | None, typer.Option(metavar="FILE.toml", help="Settings; flags override them.")
+    ] = None,
+    vocabulary: Annotated[
+        str | None, typer.Option(metavar="INDEX", help="Share this index's vocabulary.")
+    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    strict: Strict = False,
+    format: FormatOption = "table",
+) -> None:
+    """Index photos and video. Run again, it reads only what is new or changed."""
+    flags = {
+        "preset": preset,
+        "detector": detector,
+        "pixels": pixels,
+        "max_features": max_features,
+        "words": words,
+        "keep_descriptors": keep_descriptors,
+    }
+    changes = read_settings(settings) if settings else {}
+    changes |= {name: value for name, value in flags.items() if value is not None}
+    with _resumable(), joining(scheduler, workers) as client:
+        summary = pipeline.build(
+            sources,
+            out,
+            client,
+            settings=changes,
+            vocabulary=vocabulary,
+            workers=workers,
+            timeout=timeout,
+            progress=True,
+        )
+    _report(summary, out, strict, format)
+
+
+def add(
+    index: IndexArgument,
+    sources: Sources,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    strict: Strict = False,
+    format: FormatOption = "table",
+) -> None:
+    """Add new or changed sources to an index."""
+    with _resumable(), joining(scheduler, workers) as client:
+        summary = pipeline.add(index, sources, client, workers=workers, timeout=timeout, progress=True)
+    _report(summary, index, strict, format)
+
+
+def retrain(
+    index: IndexArgument,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    strict: Strict = False,
+    format: FormatOption = "table",
+) -> None:
+    """Read every source again, with a new vocabulary. This also repairs a damaged index."""
+    with _resumable(), joining(scheduler, workers) as client:
+        summary = pipeline.retrain(index, client, workers=workers, timeout=timeout, progress=True)
+    _report(summary, index, strict, format)
+
+
+def remove(
+    index: IndexArgument,
+    sources: Sources,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    format: FormatOption = "table",
+) -> None:
+    """Take sources out of an index. The files themselves are left alone."""
+    with _resumable(), joining(scheduler, workers) as client:
+        print_record(pipeline.remove(index, sources, client, workers=workers), format)
+
+
+def compact(
+    index: IndexArgument, workers: Workers = None, scheduler: Scheduler = None, format: FormatOption = "table"
+) -> None:
+    """Erase removed sources' features and thumbnails from the disk."""
+    with _resumable(), joining(scheduler, workers) as client:
+        print_record(pipeline.compact(index, client, workers=workers, progress=True), format)
+
+
+def relocate(
+    index: IndexArgument,
+    old: Annotated[str, typer.Argument(help="Where the archive, or a part of it, was.")],
+    new: Annotated[str, typer.Argument(help="Where it is now.")],
+    format: FormatOption = "table",
+) -> None:
+    """Point an index at an archive that has moved."""
+    with _resumable():
+        print_record(pipeline.relocate(index, old, new), format)
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as batch systems stop a job
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("Stopped. Nothing is lost: run the same command again to resume.")
+        raise typer.Exit(130) from None
+
+
+def _report(summary: Mapping[str, int], index: str, strict: bool, format: str) -> None:
+    print_record(summary, format)
+    if faulty := summary["failed"] + summary["partial"]:
+        say(f"{faulty:,} of the sources failed, wholly or in part. `framesift errors {index}` says why.")
+        if strict:
+            raise typer.Exit(1)

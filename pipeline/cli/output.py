@@ -1,0 +1,84 @@
+"""Print results on stdout and messages on stderr. Users' text stays text in every format."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from framesift.pipeline.text import clock, printable
+
+Row = Mapping[str, Any]
+
+_TIMES = re.compile(r"(.*_)?(time|start|end)")  # fields that hold seconds
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")  # these would steer a terminal
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+
+
+def say(message: str) -> None:
+    """Print one line on stderr."""
+    print(_plain(message), file=sys.stderr, flush=True)
+
+
+def print_record(record: Row, format: str) -> None:
+    """Print one result, such as a summary."""
+    if format == "json":
+        print(json.dumps(record, indent=2))
+    elif format == "csv":
+        print_rows([record], list(record), format)
+    else:
+        _print_table([[name, _shown(name, value)] for name, value in record.items()], right=[False, True])
+
+
+def print_rows(rows: Sequence[Row], fields: Sequence[str], format: str) -> None:
+    """Print a list of results. A table leaves out the fields that no row has."""
+    if format == "json":
+        print(json.dumps([{name: row.get(name) for name in fields} for row in rows], indent=2))
+    elif format == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(_cell, fields))
+        writer.writerows([_cell(row.get(name)) for name in fields] for row in rows)
+    elif rows:
+        fields = [name for name in fields if any(row.get(name) is not None for row in rows)]
+        cells = [[_shown(name, row.get(name)) for name in fields] for row in rows]
+        numbers = [any(type(row.get(name)) in (int, float) for row in rows) for name in fields]
+        _print_table([list(map(_plain, fields)), *cells], right=numbers)
+
+
+def _print_table(lines: Sequence[Sequence[str]], right: Sequence[bool]) -> None:
+    """Align columns, and never cut or wrap a path."""
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = [
+            gap + cell if at_right else cell + gap
+            for cell, gap, at_right in zip(line, gaps, right, strict=True)
+        ]
+        print("  ".join(cells).rstrip())
+
+
+def _shown(name: str, value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float) and _TIMES.fullmatch(name):
+        return clock(value)
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:.3f}" if isinstance(value, float) else _plain(str(value))
+
+
+def _cell(value: Any) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else json.dumps(value)
+    # A spreadsheet would run such a cell as a formula; the apostrophe is its own mark for text.
+    return "'" * bool(_FORMULA.match(value) and not _NUMBER.fullmatch(value)) + _plain(value)
+
+
+def _plain(text: str) -> str:
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], printable(text))

@@ -1,0 +1,90 @@
+"""What a worker does with a job: run it in a sandbox, retry passing faults, and single out bad items."""
+
+import errno
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from framesift.pipeline.cluster.sandbox import Pool, SandboxDiedError
+from framesift.tasks.errors import FramesiftError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+PAUSES = (0.5, 2.0, 6.0)  # seconds before each new attempt at unreachable storage
+_DEATHS = 5  # a job that dies this often with no item to suspect will never finish
+_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+_LASTING = {*_NO_ROOM, errno.EROFS, errno.EACCES}
+
+pools = {"shared": Pool()}  # a user's workers use this one; our own cluster adds another while it runs
+
+
+class StorageError(OSError):
+    """An item could not be read. It is a passing fault, unless it persists and there is a `suspect`."""
+
+    suspect: object = None
+
+
+@dataclass(frozen=True)
+class Culprit(Generic[Item]):
+    """An item that stops every shard that it is in."""
+
+    item: Item
+    reason: str
+    certain: bool  # else the machine may be to blame
+
+
+@dataclass(frozen=True)
+class Supervisor:
+    """Travels to a worker with each job."""
+
+    pool: str
+    timeout: float
+
+    def run(self, function: Callable[[Item], Result], job: Item) -> Result:
+        """Run a job until it succeeds, fails for good, or dies on a suspect."""
+        pauses, deaths = list(PAUSES), 0
+        while True:
+            try:
+                with pools[self.pool].borrow() as sandbox:
+                    return sandbox.call(function, job, timeout=self.timeout)
+            except SandboxDiedError as death:
+                if death.suspect is not None:
+                    raise
+                if (deaths := deaths + 1) == _DEATHS:
+                    raise FramesiftError(f"A worker process {death}, {deaths} times in a row.") from None
+            except OSError as error:
+                if error.errno in _LASTING or not pauses:
+                    raise
+                time.sleep(pauses.pop(0))
+
+    def run_apart(
+        self, function: Callable[[Sequence[Item]], Result], items: Sequence[Item]
+    ) -> list[Result | Culprit[Item]]:
+        """Run a shard. If it dies on an item, run that item alone, and its neighbours without it."""
+        results: list[Result | Culprit[Item]] = []
+        waiting = [(items, 0)]
+        while waiting:
+            batch, strikes = waiting.pop()
+            try:
+                results.append(self.run(function, batch))
+            except (SandboxDiedError, StorageError) as fault:
+                if fault.suspect is None:
+                    raise
+                at = batch.index(fault.suspect)
+                alone = batch[at : at + 1]
+                if isinstance(fault, StorageError):
+                    results.append(Culprit(batch[at], str(fault), certain=False))
+                    alone = []
+                # Workers get killed for many reasons, so that takes more proof than a crash does.
+                elif strikes >= (_DEATHS - 1 if fault.killed else 1):
+                    results.append(Culprit(batch[at], f"the decoder {fault}", certain=not fault.killed))
+                    alone = []
+                parts = [(batch[at + 1 :], 0), (alone, strikes + 1), (batch[:at], 0)]
+                waiting += [part for part in parts if part[0]]
+        return results
+
+
+def is_full_disk(error: OSError) -> bool:
+    return error.errno in _NO_ROOM

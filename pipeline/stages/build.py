@@ -1,0 +1,136 @@
+"""Build an index, add to it, or retrain it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from framesift.pipeline.cluster import DEFAULT_TIMEOUT
+from framesift.pipeline.cluster.runner import Runner
+from framesift.pipeline.locations import Location
+from framesift.pipeline.settings import Settings
+from framesift.pipeline.stages.changes import Changes, check_arguments, compare
+from framesift.pipeline.stages.editing import Sources, Summary, arguments, changing, finish
+from framesift.pipeline.stages.listing import Listing, list_sources
+from framesift.pipeline.stages.shards import prepare
+from framesift.pipeline.stages.update import extend, renew
+from framesift.pipeline.store.folder import Folder
+from framesift.pipeline.store.manifest import Basis, Manifest, read_manifest
+from framesift.pipeline.store.pieces import Piece
+from framesift.pipeline.store.snapshot import Snapshot
+from framesift.pipeline.store.words import copy_vocabulary
+from framesift.pipeline.store.writer import Writer, check_claimable, published_state
+from framesift.tasks.errors import FramesiftError, UsageError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def build(
+    sources: Sources,
+    out: Location,
+    client: "Client | None" = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    vocabulary: Location | None = None,
+    workers: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: bool = False,
+) -> Summary:
+    """Index `sources` in the folder `out`, and give what `framesift info` prints.
+
+    Sources are files, folders, globs, fsspec URLs, or CSV or Parquet catalogues. Run again, it reads
+    only what is new or changed, and drops files that were deleted from the folders given.
+
+    client: any Dask client. Without one, `workers` processes run on this machine (default: one a core).
+    settings: changes to the defaults or, for an existing index, to its own, such as {"preset": "fast"}.
+    vocabulary: another index, whose vocabulary and feature settings this one then shares.
+    timeout: seconds without progress after which a decoder is taken to hang.
+    """
+    folder, changed = Folder(out), dict(settings or {})
+    check_claimable(folder)
+    lender = None if vocabulary is None else Snapshot.open(vocabulary)
+    if lender and "words" in changed:
+        raise UsageError("A shared vocabulary already has its number of words.")
+    former = published_state(folder)
+    with Runner(client, workers, timeout, progress) as runner:
+        runner.warm_up(partial(prepare, _settings(former, lender, changed)))
+        listing = list_sources(arguments(sources))
+        if not former:
+            _check_first_listing(listing)
+        with changing(folder) as writer:
+            former, known = writer.manifest, writer.sources()
+            changes = compare(known, listing, drop_deleted=True)
+            chosen = _settings(former, lender, changed)
+            shared = None if "words" in changed else _shared_vocabulary(writer, lender)
+            if former and former.basis == Basis(chosen, shared or former.basis.vocabulary, bool(shared)):
+                extend(runner, writer, known, changes)
+            else:
+                renew(runner, writer, changes, chosen, shared)
+            return finish(writer)
+
+
+def add(
+    index: Location,
+    sources: Sources,
+    client: "Client | None" = None,
+    *,
+    workers: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: bool = False,
+) -> Summary:
+    """Index those of `sources` that are new or changed, and drop nothing. Options are as for `build`."""
+    folder = Folder(index)
+    settings = read_manifest(folder).basis.settings
+    with Runner(client, workers, timeout, progress) as runner, changing(folder) as writer:
+        runner.warm_up(partial(prepare, settings))
+        known = writer.sources()
+        extend(runner, writer, known, compare(known, list_sources(arguments(sources)), drop_deleted=False))
+        return finish(writer)
+
+
+def retrain(
+    index: Location,
+    client: "Client | None" = None,
+    *,
+    workers: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: bool = False,
+) -> Summary:
+    """Read every source again, with a new vocabulary. It needs no old segment, so it also repairs damage."""
+    folder = Folder(index)
+    read_manifest(folder)
+    with Runner(client, workers, timeout, progress) as runner, changing(folder) as writer:
+        assert writer.manifest
+        settings = writer.manifest.basis.settings
+        runner.warm_up(partial(prepare, settings))
+        renew(runner, writer, Changes(writer.sources(), []), settings, None)
+        return finish(writer)
+
+
+def _settings(former: Manifest | None, lender: Snapshot | None, changed: Mapping[str, Any]) -> Settings:
+    settings = former.basis.settings if former else Settings()
+    if lender:
+        settings = replace(lender.settings, keep_descriptors=settings.keep_descriptors)
+    return settings.changed(changed)
+
+
+def _shared_vocabulary(writer: Writer, lender: Snapshot | None) -> Piece | None:
+    own = writer.manifest.basis if writer.manifest else None
+    if not lender:
+        return own.vocabulary if own and own.shared else None
+    lent = lender.manifest.basis.vocabulary
+    if own and own.vocabulary.files == lent.files:
+        return own.vocabulary
+    return copy_vocabulary(lender.folder, lent, writer.folder)
+
+
+def _check_first_listing(listing: Listing) -> None:
+    """Refuse a first build that has nothing to read, before it makes a folder."""
+    check_arguments([], listing)
+    found = listing.sources.values()
+    if not any(source.searchable for source in found):
+        cause = next(
+            (f" {source.path} {source.reason}." for source in found if source.status == "failed"), ""
+        )
+        raise FramesiftError(f"There are no pictures or videos in {', '.join(listing.present)}.{cause}")

@@ -1,0 +1,74 @@
+"""Read a catalogue: a table with a `path` column, whose other columns are kept with each source."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from framesift.pipeline.locations import file_system, split
+from framesift.pipeline.store.sources import Columns
+from framesift.tasks.errors import FramesiftError
+
+_TITLE_ROWS = 50  # rows above the header that are passed over
+
+Rows = Iterator[list[str]]
+
+
+def is_catalogue(location: str) -> bool:
+    return split(location)[1].lower().endswith((".csv", ".tsv", ".parquet"))
+
+
+def read_catalogue(location: str) -> Iterator[tuple[str, Columns]]:
+    """Yield each row's path, as written, and its other cells as text."""
+    files, path = file_system(location)
+    try:
+        with files.open(path, "rb") as file:
+            rows = _parquet_rows(file) if path.lower().endswith(".parquet") else _text_rows(file)
+            yield from _records(rows)
+    except UnicodeDecodeError:
+        raise FramesiftError(f"The catalogue {location} is not UTF-8 text. Save it as CSV UTF-8.") from None
+    except (csv.Error, pa.ArrowException, ValueError) as error:
+        raise FramesiftError(f"Cannot read the catalogue {location}: {error}.") from error
+
+
+def _records(rows: Rows) -> Iterator[tuple[str, Columns]]:
+    header = [name.strip() for name in next(rows, [])]
+    names = [name.casefold() for name in header]
+    if "path" not in names:
+        raise ValueError("it has no column named 'path'")
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise ValueError(f"it has two columns named {twice[0]!r}")
+    at = names.index("path")
+    for row in rows:
+        cells = [cell.strip() for cell in row]
+        if any(cells[len(header) :]):
+            raise ValueError(
+                f"the row {cells[0]!r} has more cells than the header; quote those with separators"
+            )
+        if at < len(cells) and cells[at] and cells != header:
+            pairs = zip(header, cells, strict=False)
+            yield cells[at], tuple(pair for place, pair in enumerate(pairs) if place != at and all(pair))
+
+
+def _text_rows(file: io.BufferedReader) -> Rows:
+    """Yield rows from the header on. The separator is the one that gives a cell named `path`."""
+    lines = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
+    for line in islice(lines, _TITLE_ROWS):
+        # Tab first: a lone column is split at it alone, so its names may hold commas and semicolons.
+        for separator in "\t,;|":
+            header = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            if "path" in (name.strip().casefold() for name in header):
+                rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+                return chain([header], rows)
+    return iter(())
+
+
+def _parquet_rows(file: io.BufferedReader) -> Rows:
+    table = pq.ParquetFile(file)
+    yield table.schema_arrow.names
+    for batch in table.iter_batches():
+        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+            yield ["" if cell is None else str(cell) for cell in row]

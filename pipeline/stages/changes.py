@@ -1,0 +1,126 @@
+"""Compare a listing with what the index holds."""
+
+import hashlib
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from framesift.pipeline.locations import file_system, is_url, split
+from framesift.pipeline.stages.listing import Listing
+from framesift.pipeline.stages.scope import Scope, exists
+from framesift.pipeline.store.sources import Source
+from framesift.tasks.errors import FramesiftError
+
+_log = logging.getLogger("framesift")
+
+
+class Changes(NamedTuple):
+    """The sources of the next state. Those of the present one that are in neither list are dropped."""
+
+    kept: list[Source]
+    wanted: list[Source]  # to be read
+
+
+def compare(known: Sequence[Source], listing: Listing, drop_deleted: bool) -> Changes:
+    """Decide what to read. With `drop_deleted`, files that the listing should have found are dropped."""
+    check_arguments(known, listing)
+    by_path = {source.path: source for source in known}
+    unlisted = {path: source for path, source in by_path.items() if path not in listing.sources}
+    scope = Scope(listing.present)
+    expected = {path for path in unlisted if scope.covering(path)} if drop_deleted else set()
+    twins = defaultdict(list)
+    for source in unlisted.values():
+        if source.searchable:
+            twins[_identity(source)].append(source)
+
+    changes, named, taken = Changes([], []), set(listing.present), {source.id for source in known}
+    offline = []
+    for found in listing.sources.values():
+        old = by_path.get(found.path)
+        for twin in () if old else twins.get(_identity(found), ()):
+            # The same file by another route, or one that has moved within the folders being built.
+            if twin.path in unlisted and (
+                _same_file(twin.path, found.path) or (twin.path in expected and not exists(twin.path))
+            ):
+                old = unlisted.pop(twin.path)
+                break
+        columns = found.columns or (old.columns if old else ())
+        unchanged = old is not None and (old.size, old.stamp) == (found.size, found.stamp)
+        if old and old.searchable and found.status == "failed":
+            offline.append(old.path)
+            changes.kept.append(old._replace(columns=columns))
+        elif not found.searchable:
+            changes.kept.append(found)
+        elif old and unchanged and old.settled and (old.status == "indexed" or found.path not in named):
+            changes.kept.append(old._replace(path=found.path, columns=columns))
+        else:
+            number = old.id if old and old.id and unchanged else new_id(found, taken)
+            changes.wanted.append(found._replace(columns=columns, id=number))
+
+    names_in = cache(folder_names)
+    for path, source in unlisted.items():
+        if path in expected:
+            folder, name = split(path)
+            # An empty or missing folder may be the mount point of a drive that is not plugged in.
+            if not source.searchable or (names_in(folder) and name not in names_in(folder)):
+                continue
+            if not names_in(folder):
+                offline.append(path)
+        changes.kept.append(source)
+    if offline:
+        _log.warning("Cannot reach %s. Only `framesift remove` drops what is offline.", some(offline))
+    return changes
+
+
+def check_arguments(known: Sequence[Source], listing: Listing) -> None:
+    """Refuse an argument that finds nothing, unless the index shows that it is merely offline."""
+    if not listing.absent:
+        return
+    scope = Scope(listing.absent)
+    offline = {argument for source in known if source.searchable for argument in scope.covering(source.path)}
+    for argument in listing.absent:
+        if argument in offline:
+            _log.warning("%s cannot be reached; its sources stay in the index.", argument)
+        elif not exists(argument):
+            raise FramesiftError(f"No file or folder matches {argument}.")
+        elif not listing.present:
+            raise FramesiftError(f"There is nothing to index in {argument}.")
+
+
+def folder_names(folder: str) -> set[str]:
+    """List a folder; nothing if it cannot be reached."""
+    files, path = file_system(folder)
+    try:
+        return {name.rstrip("/").rpartition("/")[2] for name in files.ls(path, detail=False)}
+    except Exception:  # each fsspec back end has errors of its own
+        return set()
+
+
+def some(paths: Sequence[str]) -> str:
+    """Count sources and name one, for a message."""
+    return f"{len(paths):,} source{'s' * (len(paths) != 1)} ({min(paths)}{', ...' * (len(paths) != 1)})"
+
+
+def digest(*parts: object) -> int:
+    """Hash to 62 bits, alike on every machine."""
+    return int.from_bytes(hashlib.blake2b(ascii(parts).encode(), digest_size=8).digest()) >> 2
+
+
+def _identity(source: Source) -> tuple[str, int, str]:
+    return split(source.path)[1], source.size, source.stamp
+
+
+def _same_file(first: str, second: str) -> bool:
+    return not is_url(first) and os.path.realpath(first) == os.path.realpath(second)
+
+
+def new_id(source: Source, taken: set[int]) -> int:
+    """Derive an id from this version of the file, so that a resumed build recognises its finished shards."""
+    number = digest(source.path, source.size, source.stamp)
+    while number in taken:  # by a source that has been moved away from this path
+        number += 1
+    taken.add(number)
+    return number

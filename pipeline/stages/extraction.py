@@ -1,0 +1,139 @@
+"""One shard, inside a sandbox: from pixels to a segment.
+
+This module loads Numba and the decoders, so the driver never imports it.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
+
+import numpy as np
+
+from framesift.pipeline.cluster.child import report_progress
+from framesift.pipeline.locations import split
+from framesift.pipeline.stages.opening import opened
+from framesift.pipeline.stages.outcomes import Outcome
+from framesift.pipeline.stages.planning import Unit
+from framesift.pipeline.stages.shards import Item, Recipe, failure
+from framesift.pipeline.store.pieces import PieceReader
+from framesift.pipeline.store.segment import KeyframeRow, Segment, StoredKeyframe, write_segment
+from framesift.pipeline.store.words import read_vocabulary
+from framesift.pipeline.store.work import WORK, write_receipt
+from framesift.tasks.errors import UnreadableSourceError
+from framesift.tasks.media.probe import probe
+from framesift.tasks.media.stills import read_pages
+from framesift.tasks.media.thumbnails import encode_thumbnail
+from framesift.tasks.picture import Picture
+from framesift.tasks.retrieval.inversion import invert, merge
+from framesift.tasks.retrieval.keyframe import Described, describe
+from framesift.tasks.retrieval.postings import MAX_KEYFRAMES, Postings
+
+_HELD = 256  # keyframes whose descriptors are in memory at once
+_UNIT_KEYFRAMES = MAX_KEYFRAMES - _HELD
+
+
+def extract(recipe: Recipe, items: Sequence[Item]) -> list[Outcome]:
+    """Read `items` into a segment of the work folder, or into several if they have many pages."""
+    outcomes, draft = [], _Draft(recipe)
+    for item in items:
+        if len(draft.keyframes) >= _HELD:
+            outcomes += draft.write()
+            draft = _Draft(recipe)
+        draft.take(item)
+    return outcomes + draft.write()
+
+
+class _Draft:
+    """A segment in the making. Without a vocabulary it keeps descriptors in place of postings."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._vocabulary = recipe.vocabulary and read_vocabulary(
+            PieceReader(recipe.folder, recipe.vocabulary)
+        )
+        self.keyframes: list[StoredKeyframe] = []
+        self._outcomes: list[Outcome] = []
+        self._described: list[Described] = []
+        self._postings: list[tuple[Postings, int]] = []
+        self._samples: dict[str, Segment] = {}
+
+    def take(self, item: Item) -> None:
+        first = len(self.keyframes)
+        outcome = self._reuse(item.sampled) if item.sampled else self._decode(item)
+        features = sum(keyframe.row.features for keyframe in self.keyframes[first:])
+        count = len(self.keyframes) - first
+        self._outcomes.append(outcome._replace(first=first, keyframes=count, features=features))
+
+    def write(self) -> list[Outcome]:
+        self._invert()
+        postings = None
+        if self._postings:
+            parts, counts = zip(*self._postings, strict=True)
+            postings = parts[0] if len(parts) == 1 else merge(parts, [np.ones(n, np.bool_) for n in counts])
+        folder = self._recipe.folder
+        entry = write_segment(folder, WORK, self.keyframes, postings)
+        contents = [entry.keyframes, entry.features, [outcome.to_json() for outcome in self._outcomes]]
+        write_receipt(folder, entry.piece, self._recipe.name, contents)
+        return [outcome._replace(segment=entry) for outcome in self._outcomes]
+
+    def _reuse(self, sampled: Outcome) -> Outcome:
+        assert sampled.segment
+        name = sampled.segment.piece.name
+        if name not in self._samples:
+            self._samples[name] = Segment(self._recipe.folder, sampled.segment)
+        for number in range(sampled.first, sampled.first + sampled.keyframes):
+            row, thumbnail, described = self._samples[name].stored(number)
+            self._add(row, thumbnail, Described(**described))
+        return sampled
+
+    def _decode(self, item: Item) -> Outcome:
+        unit, first = item.unit, len(self.keyframes)
+        outcome = Outcome(unit.source, unit.start)
+        try:
+            with opened(unit.path, item) as file:
+                media = probe(file, split(unit.path)[1])
+                if media.kind == "other":
+                    return outcome._replace(status="skipped", reason=media.reason)
+                if media.kind == "video":
+                    return self._decode_video(file, unit)
+                pages = read_pages(file, self._recipe.settings.features.pixels)
+                whole = self._describe(unit, ((page, None, picture) for page, picture in enumerate(pages, 1)))
+        except UnreadableSourceError as error:
+            rows = [keyframe.row for keyframe in self.keyframes[first:]]
+            return failure(unit, str(error), settled=False, last=rows[-1] if rows else None)
+        if len(self.keyframes) == first + 1:
+            only = self.keyframes[first]
+            self.keyframes[first] = only._replace(row=only.row._replace(page=None))
+        return outcome._replace(whole=whole)
+
+    def _decode_video(self, file: BinaryIO, unit: Unit) -> Outcome:
+        from framesift.tasks.media.scan import scan_video  # loads FFmpeg
+
+        scan = scan_video(file, self._recipe.settings.features.pixels, unit.start, unit.stop)
+        whole = self._describe(unit, ((None, keyframe.time, keyframe.picture) for keyframe in scan))
+        return Outcome(unit.source, unit.start, whole=whole, part=scan.part)
+
+    def _describe(self, unit: Unit, pictures: Iterator[tuple[int | None, float | None, Picture]]) -> bool:
+        """Add a unit's pictures, each with its page or time, and say whether there was room for all."""
+        for count, (page, time, picture) in enumerate(pictures):
+            if count == _HELD and self._vocabulary is None:
+                return False
+            if count == _UNIT_KEYFRAMES:
+                raise UnreadableSourceError(f"has no duration, and more than {count:,} keyframes")
+            described = describe(picture, self._recipe.settings.features)
+            size = picture.width, picture.height
+            row = KeyframeRow(unit.source, page, time, None, None, *size, len(described.descriptors))
+            self._add(row, encode_thumbnail(picture), described)
+            report_progress()
+        return True
+
+    def _add(self, row: KeyframeRow, thumbnail: bytes, described: Described) -> None:
+        kept = self._vocabulary is None or self._recipe.settings.keep_descriptors
+        self.keyframes.append(StoredKeyframe(row, thumbnail, described._asdict() if kept else {}))
+        self._described.append(described)
+        if len(self._described) == _HELD:
+            self._invert()
+
+    def _invert(self) -> None:
+        if self._vocabulary is not None and self._described:
+            self._postings.append((invert(self._described, self._vocabulary), len(self._described)))
+        self._described = []

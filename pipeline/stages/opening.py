@@ -1,0 +1,82 @@
+"""Open a source inside a sandbox, and tell its faults from those of the storage."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any, BinaryIO, cast
+
+from framesift.pipeline.cluster.child import reading, suspecting
+from framesift.pipeline.cluster.retries import StorageError
+from framesift.pipeline.locations import file_system, is_url, join, split
+from framesift.pipeline.stages.changes import folder_names
+from framesift.tasks.errors import UnreadableSourceError
+
+_BLOCK = 1 << 16  # bytes of new ground that count as progress
+_NEIGHBOURS = 3  # files that are tried to see whether the storage works
+
+
+@contextmanager
+def opened(path: str, item: object) -> Iterator[BinaryIO]:
+    """Open `path` for decoding, on behalf of a shard's `item`.
+
+    Every fault of the file itself comes out as UnreadableSourceError, and any other as StorageError.
+    """
+    with suspecting(item):
+        try:
+            with _reaching(path, item), reading():
+                files, inner = file_system(path)
+                file = files.open(inner, "rb")
+            with file:
+                yield cast(BinaryIO, _WatchedFile(file, path, item))
+        except (UnreadableSourceError, StorageError):
+            raise
+        except Exception as error:  # one odd picture must not end a day's build
+            raise UnreadableSourceError(f"cannot be indexed: {type(error).__name__}: {error}") from error
+
+
+class _WatchedFile:
+    """Reports each read that reaches a new block, so a slow decoder isn't taken for a hung one."""
+
+    def __init__(self, file: BinaryIO, path: str, item: object) -> None:
+        self._file, self._path, self._item = file, path, item
+        self._blocks: set[int] = set()
+
+    def read(self, size: int = -1) -> bytes:
+        block = (self._file.tell() + size) // _BLOCK if size >= 0 else -1
+        with _reaching(self._path, self._item), nullcontext() if block in self._blocks else reading():
+            self._blocks.add(block)
+            return self._file.read(size)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+
+@contextmanager
+def _reaching(path: str, item: object) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # each fsspec back end has errors of its own
+        cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
+        missing = isinstance(error, FileNotFoundError | PermissionError)
+        if (isinstance(error, PermissionError) and not is_url(path)) or (missing and _neighbour_reads(path)):
+            raise UnreadableSourceError(f"cannot be opened: {cause}") from error
+        if getattr(error, "errno", None) == errno.EIO and _neighbour_reads(path):
+            fault = StorageError(f"cannot be read: {cause}")
+            fault.suspect = item  # a bad sector, if it lasts
+            raise fault from error
+        raise StorageError(f"Cannot read {path}: {cause}") from error
+
+
+def _neighbour_reads(path: str) -> bool:
+    folder, name = split(path)
+    with reading():
+        for neighbour in sorted(folder_names(folder) - {name})[:_NEIGHBOURS]:
+            files, inner = file_system(join(folder, neighbour))
+            try:
+                if files.isfile(inner) and files.cat_file(inner, 0, 1):
+                    return True
+            except Exception:
+                continue
+    return False

@@ -1,0 +1,120 @@
+"""Changes that read no source: remove, compact and relocate."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from framesift.pipeline.cluster.runner import Runner
+from framesift.pipeline.locations import Location, join
+from framesift.pipeline.stages.catalogue import is_catalogue
+from framesift.pipeline.stages.changes import some
+from framesift.pipeline.stages.editing import Sources, Summary, arguments, changing, finish
+from framesift.pipeline.stages.listing import catalogue_paths, look_up
+from framesift.pipeline.stages.merging import compacted
+from framesift.pipeline.stages.publishing import publish, without_sources
+from framesift.pipeline.stages.scope import Scope, below, exists
+from framesift.pipeline.store.folder import Folder
+from framesift.pipeline.store.manifest import read_manifest
+from framesift.pipeline.store.sources import Source, write_sources
+from framesift.tasks.errors import FramesiftError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_log = logging.getLogger("framesift")
+
+
+def remove(
+    index: Location, sources: Sources, client: "Client | None" = None, *, workers: int | None = None
+) -> Summary:
+    """Take files, folders, globs or a catalogue's rows out of the index. They need not exist any more.
+
+    No file of the archive is touched. `compact` erases their features and thumbnails from the disk.
+    """
+    folder = Folder(index)
+    read_manifest(folder)
+    with Runner(client, workers) as runner, changing(folder) as writer:
+        assert writer.manifest
+        known = writer.sources()
+        if paths := _select(known, arguments(sources)):
+            ids = {source.id for source in known if source.path in paths and source.keyframes}
+            segments = without_sources(folder, writer.manifest.segments, ids)
+            kept = [source for source in known if source.path not in paths]
+            publish(runner, writer, writer.manifest.basis, kept, segments)
+        return finish(writer, keep_work=True)
+
+
+def compact(
+    index: Location, client: "Client | None" = None, *, workers: int | None = None, progress: bool = False
+) -> Summary:
+    """Erase what was removed and any unfinished work, and join small segments. Rankings do not change."""
+    folder = Folder(index)
+    read_manifest(folder)
+    with Runner(client, workers, progress=progress) as runner, changing(folder) as writer:
+        assert writer.manifest
+        segments = compacted(runner, folder, writer.manifest.segments)
+        if segments != writer.manifest.segments:
+            writer.publish(replace(writer.manifest, segments=segments))
+        return finish(writer)
+
+
+def relocate(index: Location, old: Location, new: Location) -> Summary:
+    """Point the sources under `old` at the files of the same name and size under `new`."""
+    folder, (old,), (new,) = Folder(index), arguments(old), arguments(new)
+    read_manifest(folder)
+    with changing(folder) as writer:
+        assert writer.manifest
+        sources = {source.path: source for source in writer.sources()}
+        moves = {path: rest for path in sources if (rest := below(old, path)) is not None}
+        if not moves:
+            example = f" It holds {some(list(sources))}." if sources else ""
+            raise FramesiftError(f"The index holds nothing under {old}.{example}")
+        moved, stuck, dated = {}, [], []
+        for path, rest in moves.items():
+            source, found = sources[path], look_up(join(new, rest) if rest else new)
+            occupied = found.path != path and found.path in sources
+            if found.status != "failed" and found.size == source.size and not occupied:
+                moved[path] = source._replace(path=found.path)
+                dated += [found.path] * (found.stamp != source.stamp)
+            elif source.searchable:
+                stuck.append(path)
+        if not any(source.searchable for source in moved.values()):
+            raise FramesiftError(
+                f"{new} holds none of the files of {old}, or they are indexed there already."
+            )
+        writer.publish(replace(writer.manifest, sources=write_sources(folder, (sources | moved).values())))
+        if stuck:
+            _log.warning(
+                "Left %s in place: missing from %s, of another size, or indexed there.", some(stuck), new
+            )
+        if dated:
+            _log.warning(
+                "The next build will read %s again, as the time of modification differs.", some(dated)
+            )
+        return finish(writer, keep_work=True)
+
+
+def _select(known: Sequence[Source], given: Sequence[str]) -> set[str]:
+    """Find the paths that the arguments of `remove` stand for."""
+    meanings = {}  # the argument, by each location that it stands for
+    for argument in given:
+        catalogue = is_catalogue(argument) and exists(argument)
+        for location in (path for path, _ in catalogue_paths(argument)) if catalogue else [argument]:
+            meanings[location] = argument
+    scope, matches = Scope(meanings), defaultdict(set)
+    for source in known:
+        for location in scope.covering(source.path):
+            matches[location].add(source.path)
+    selected, used = set(), set()
+    for location, paths in matches.items():
+        # A folder named `scans [1999]` that is gone from the disk is still no pattern.
+        selected |= {path for path in paths if below(location, path) is not None} or paths
+        used.add(meanings[location])
+    for argument in given:
+        if argument not in used and not exists(argument):
+            raise FramesiftError(f"Nothing in the index matches {argument}, so nothing was removed.")
+        if argument not in used:
+            _log.warning("Nothing in the index matches %s.", argument)
+    return selected
