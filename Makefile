@@ -1,0 +1,29 @@
+# Each target sets up what it needs in .venv. To choose the interpreter: make test PYTHON=python3.12
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmarks
+
+demo: .venv/has-all
+	$(BIN)/framesift demo
+
+test: .venv/has-dev
+	$(BIN)/python -m pytest
+
+lint: .venv/has-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+benchmarks: .venv/has-benchmarks
+	$(BIN)/python -m tests.benchmarks "$(or $(DATA),$(error Name the data: make benchmarks DATA=FOLDER))"
+
+.venv/has-%: pyproject.toml | .venv/pyvenv.cfg
+	$(PYTHON) -m pip --python $(BIN)/python install --quiet pip --editable ".[$*]"
+	@touch $@
+
+# Debian's Python lacks ensurepip, so the pip outside fills the environment.
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON.")'
+	$(PYTHON) -m venv --without-pip .venv
