@@ -87,8 +87,12 @@ def mean_average_precision(rankings: Iterable[Iterable[str | Path]], queries: Se
     return float(np.mean([average_precision(*pair) for pair in zip(rankings, queries, strict=True)]))
 
 
-def read_grey(path: Path) -> np.ndarray:
-    return cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+def read_grey(path: Path, box: tuple[float, float, float, float] | None = None) -> np.ndarray:
+    grey = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+    if box is None:
+        return grey
+    x0, y0, x1, y1 = map(round, box)
+    return np.ascontiguousarray(grey[y0:y1, x0:x1])
 
 
 def correct_matches(first: tuple, second: tuple, homography: np.ndarray) -> int:
