@@ -54,4 +54,7 @@ def picture_stream(container: InputContainer) -> VideoStream:
     require_within(MAX_FRAME_PIXELS, stream.width * stream.height, "pixels in a frame")
     require_within(MAX_FRAMES, stream.frames, "frames")
     stream.codec_context.thread_count = 1
+    if stream.codec_context.name == "h264":
+        # Saves up to a tenth. No other frame depends on these, and they mostly copy filtered pixels.
+        stream.codec_context.options["skip_loop_filter"] = "noref"
     return stream

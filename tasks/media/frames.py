@@ -91,10 +91,12 @@ def _as_array(plane: VideoPlane) -> UInt8s:
 
 def _inside_bars(grey: UInt8s) -> PixelBox:
     """Find the picture within a letterbox or pillarbox."""
+    height, width = grey.shape
+    if min(grey[0].max(), grey[:, 0].max()) > _BAR_LEVEL:
+        return 0, 0, width, height
     lit = grey > _BAR_LEVEL
     rows, columns = np.flatnonzero(lit.any(axis=1)), np.flatnonzero(lit.any(axis=0))
-    height, width = grey.shape
-    if not len(rows):
+    if len(rows) * len(columns) < grey.size / 4:
         return 0, 0, width, height
     x0, y0, x1, y1 = int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
     inside = lit[y0:y1, x0:x1]

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -12,11 +13,12 @@ import numpy as np
 
 from framesift.tasks.arrays import UInt8s
 from framesift.tasks.media.frames import Frame
+from framesift.tasks.media.miniatures import distances_from
 from framesift.tasks.picture import Picture
 
 _INTERVAL = 1.0  # seconds between keyframes while the picture changes
 _RUN = _INTERVAL / 2  # so that a short shot between two dissolves still holds a whole run
-_JUMP = 1.5  # a step this many times the one before may be a cut
+_JUMP = 1.5  # a step this many times the pace of motion may be a cut
 _LEAST_JUMP = 1.0  # mean grey levels
 _BLANK_RANGE = 12  # grey levels between the darkest and brightest part of a blank frame
 _CHANGED_LEVEL = 12  # a cell has changed if it differs by more than this
@@ -46,17 +48,15 @@ class Shortlist:
         self._pixels = pixels
         self._best: tuple[float, Frame] | None = None
         self._previous: UInt8s | None = None
-        self._step = 0.0
+        self._steps = deque([0.0] * 4, maxlen=4)
 
     def offer(self, frame: Frame, luma: UInt8s, miniature: UInt8s) -> None:
         """Consider the next frame."""
-        step = (
-            0.0
-            if self._previous is None
-            else cv2.norm(miniature, self._previous, cv2.NORM_L1) / len(miniature)
-        )
-        may_be_cut = step > _LEAST_JUMP + _JUMP * self._step
-        self._previous, self._step = miniature, step
+        step = 0.0 if self._previous is None else float(distances_from(self._previous, miniature[None])[0])
+        # The second largest recent step is the pace of motion, despite a cut or repeated frames among them.
+        may_be_cut = step > _LEAST_JUMP + _JUMP * sorted(self._steps)[-2]
+        self._previous = miniature
+        self._steps.append(step)
         if self._best and (may_be_cut or frame.time // _RUN != self._best[1].time // _RUN):
             self._end_run()
         sharpness = _sharpness(luma)

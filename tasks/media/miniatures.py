@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from framesift.tasks.arrays import UInt8s
+from framesift.tasks.arrays import Doubles, UInt8s
 
 COLUMNS, ROWS = 64, 36
 LENGTH = COLUMNS * ROWS * 3 // 2
@@ -22,3 +22,22 @@ def miniature(planes: list[UInt8s]) -> UInt8s:
 def luma_of(miniatures: UInt8s) -> UInt8s:
     """View miniatures of shape (..., LENGTH) as (..., ROWS, COLUMNS)."""
     return miniatures[..., : COLUMNS * ROWS].reshape(*miniatures.shape[:-1], ROWS, COLUMNS)
+
+
+def distances(miniatures: UInt8s, lag: int = 1) -> Doubles:
+    """The mean absolute difference between each miniature and the one `lag` later."""
+    differences = cv2.absdiff(miniatures[lag:], miniatures[:-lag])
+    return np.asarray(
+        cv2.reduce(differences, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[:, 0] / miniatures.shape[1]
+    )
+
+
+def distances_from(origin: UInt8s, miniatures: UInt8s) -> Doubles:
+    """The mean absolute difference between one miniature and each of several."""
+    return np.array([cv2.norm(origin, other, cv2.NORM_L1) / LENGTH for other in miniatures])
+
+
+def contrasts(miniatures: UInt8s) -> Doubles:
+    """The mean deviation of each miniature's luma, on a sample of its cells."""
+    cells = luma_of(miniatures)[:, 1::3, 1::3].astype(np.float32)
+    return np.asarray(np.abs(cells - cells.mean(axis=(1, 2), keepdims=True)).mean(axis=(1, 2)), np.float64)

@@ -6,7 +6,7 @@ either side. So the result does not depend on where a scan starts or stops.
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -19,12 +19,16 @@ from framesift.tasks.media.miniatures import miniature
 from framesift.tasks.media.playback import open_video
 from framesift.tasks.media.shots import BLOCK, VideoPart, join_spans
 
+Progress = Callable[[float], object]  # called with the time of each frame
+
 
 class VideoScan:
     """Iterate it for the keyframes of a time range; afterwards `part` holds the rest of what it found."""
 
-    def __init__(self, file: BinaryIO, pixels: int | None, start: float, stop: float) -> None:
-        self._file, self._start, self._stop = file, start, stop
+    def __init__(
+        self, file: BinaryIO, pixels: int | None, start: float, stop: float, progress: Progress
+    ) -> None:
+        self._file, self._start, self._stop, self._progress = file, start, stop, progress
         self._shortlist = Shortlist(pixels) if pixels else None
         self._times: list[float] = []
         self._miniatures: list[UInt8s] = []
@@ -44,6 +48,7 @@ class VideoScan:
                 end = frame.end
                 if block >= self._stop:
                     break
+                self._progress(frame.time)
                 planes = frame.planes()
                 self._times.append(frame.time)
                 self._miniatures.append(miniature(planes))
@@ -83,9 +88,15 @@ class VideoScan:
             yield from (keyframe for keyframe in keyframes if self._start <= keyframe.time < self._stop)
 
 
-def scan_video(file: BinaryIO, pixels: int | None, start: float = 0.0, stop: float = math.inf) -> VideoScan:
+def scan_video(
+    file: BinaryIO,
+    pixels: int | None,
+    start: float = 0.0,
+    stop: float = math.inf,
+    progress: Progress = lambda time: None,
+) -> VideoScan:
     """Scan a time range, for keyframes of about `pixels` or, given None, for boundaries alone.
 
     Ranges that start and stop at multiples of BLOCK waste the least decoding.
     """
-    return VideoScan(file, pixels, start, stop)
+    return VideoScan(file, pixels, start, stop, progress)
