@@ -6,15 +6,14 @@ from typing import Annotated
 
 import typer
 
-from framesift.pipeline.cli import changing, reading
+from framesift.pipeline.cli import changing, reading, shots
 from framesift.pipeline.cli.output import say
 from framesift.tasks.errors import FramesiftError, UsageError
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     changing.build,
+    shots.shots,
     reading.info,
     reading.errors,
     changing.add,
@@ -59,7 +58,10 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.addHandler(_Messages())
     try:
-        app(prog_name="framesift")
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="framesift", standalone_mode=False))
+    except typer.TyperException as mistake:
+        say(f"Error: {mistake.format_message()}")
+        sys.exit(2)
     except (FramesiftError, OSError) as error:
         named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
         say(f"Error: {named or error}")

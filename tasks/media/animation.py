@@ -39,6 +39,10 @@ class Animation:
     def duration(self) -> None:
         """An animation cannot be entered midway, so there is no use in knowing its length."""
 
+    def sample(self, count: int) -> Iterator[Frame]:
+        """Yield nothing, for the same reason."""
+        return iter(())
+
     def frames(self, start: float = 0.0) -> Iterator[Frame]:
         """Yield every frame, as those before `start` must be decoded anyway."""
         display = Display(Orientation(), Fraction(1))

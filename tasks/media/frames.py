@@ -47,6 +47,11 @@ class Frame:
     decoded: VideoFrame
     display: Display
 
+    @property
+    def size(self) -> Size:
+        """As stored."""
+        return self.decoded.width, self.decoded.height
+
     def planes(self) -> list[UInt8s]:
         """Return luma and the two chroma planes as stored, without a copy where they have 8 bits."""
         return [_as_array(plane) for plane in self._planar().planes]
@@ -54,8 +59,7 @@ class Frame:
     def picture(self, pixels: int, box: Box | None = None) -> Picture:
         """Return `box` of the frame, or else all of it within any black bars."""
         orientation = self.display.orientation
-        stored = self.decoded.width, self.decoded.height
-        square = max(1, round(stored[0] * self.display.pixel_aspect)), stored[1]
+        square = max(1, round(self.size[0] * self.display.pixel_aspect)), self.size[1]
         shown = orientation.size(square)
         grey = orientation.show(self._grey())
         size = grey.shape[1], grey.shape[0]

@@ -18,6 +18,7 @@ from framesift.tasks.picture import Picture
 
 _INTERVAL = 1.0  # seconds between keyframes while the picture changes
 _RUN = _INTERVAL / 2  # so that a short shot between two dissolves still holds a whole run
+_NEIGHBOUR = 2  # frames from a keyframe to those that its regions are followed into
 _JUMP = 1.5  # a step this many times the pace of motion may be a cut
 _LEAST_JUMP = 1.0  # mean grey levels
 _BLANK_RANGE = 12  # grey levels between the darkest and brightest part of a blank frame
@@ -30,6 +31,9 @@ class Keyframe(NamedTuple):
 
     time: float
     picture: Picture
+    neighbours: tuple[
+        UInt8s, ...
+    ] = ()  # if asked for: frames of its shot just before and after, like its grey
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,11 @@ class Candidate:
 class Shortlist:
     """Keeps the sharpest frame of each run, since boundaries are known too late to hold every frame."""
 
-    def __init__(self, pixels: int) -> None:
+    def __init__(self, pixels: int, neighbours: bool) -> None:
+        self._pixels, self._wants_neighbours = pixels, neighbours
         self._candidates: list[Candidate] = []
-        self._pixels = pixels
         self._best: tuple[float, Frame] | None = None
+        self._run: list[Frame] = []  # held only for the sake of neighbours
         self._previous: UInt8s | None = None
         self._steps = deque([0.0] * 4, maxlen=4)
 
@@ -62,6 +67,8 @@ class Shortlist:
         sharpness = _sharpness(luma)
         if not self._best or sharpness > self._best[0]:
             self._best = sharpness, frame
+        if self._wants_neighbours:
+            self._run.append(frame)
 
     def take(self, start: float, stop: float) -> list[Candidate]:
         """Hand over the candidates of a range whose frames have all been offered, and forget earlier ones."""
@@ -74,8 +81,15 @@ class Shortlist:
     def _end_run(self) -> None:
         if self._best:
             sharpness, frame = self._best
-            self._candidates.append(Candidate(Keyframe(frame.time, frame.picture(self._pixels)), sharpness))
-            self._best = None
+            keyframe = Keyframe(frame.time, frame.picture(self._pixels))
+            if self._run:
+                at = self._run.index(frame)
+                near = {max(at - _NEIGHBOUR, 0), min(at + _NEIGHBOUR, len(self._run) - 1)} - {at}
+                frames = [self._run[i] for i in sorted(near) if self._run[i].size == frame.size]
+                greys = tuple(other.picture(self._pixels, keyframe.picture.region).grey for other in frames)
+                keyframe = keyframe._replace(neighbours=greys)
+            self._candidates.append(Candidate(keyframe, sharpness))
+            self._best, self._run = None, []
 
 
 def choose_keyframes(candidates: Sequence[Candidate], boundaries: Sequence[float]) -> Iterator[Keyframe]:

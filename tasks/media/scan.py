@@ -6,7 +6,7 @@ either side. So the result does not depend on where a scan starts or stops.
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -16,20 +16,20 @@ from framesift.tasks.errors import UnreadableSourceError
 from framesift.tasks.media.boundaries import REACH, find_boundaries
 from framesift.tasks.media.keyframes import Keyframe, Shortlist, choose_keyframes
 from framesift.tasks.media.miniatures import miniature
+from framesift.tasks.media.overlays import Witness, without_overlays
 from framesift.tasks.media.playback import open_video
 from framesift.tasks.media.shots import BLOCK, VideoPart, join_spans
 
-Progress = Callable[[float], object]  # called with the time of each frame
+_WITNESSES = 6
+PREVIEW_ONLY = 10_000  # the pixels to ask for when the grey is of no interest
 
 
 class VideoScan:
     """Iterate it for the keyframes of a time range; afterwards `part` holds the rest of what it found."""
 
-    def __init__(
-        self, file: BinaryIO, pixels: int | None, start: float, stop: float, progress: Progress
-    ) -> None:
-        self._file, self._start, self._stop, self._progress = file, start, stop, progress
-        self._shortlist = Shortlist(pixels) if pixels else None
+    def __init__(self, file: BinaryIO, shortlist: Shortlist | None, start: float, stop: float) -> None:
+        self._file, self._shortlist, self._start, self._stop = file, shortlist, start, stop
+        self._witnesses: list[Witness] = []  # from all through the video, so the same for every range
         self._times: list[float] = []
         self._miniatures: list[UInt8s] = []
         self._frames_dropped = 0
@@ -41,6 +41,10 @@ class VideoScan:
         block = self._start // BLOCK * BLOCK
         end = self._start
         with open_video(self._file) as video:
+            if self._shortlist:
+                self._witnesses = [
+                    Witness.of(frame.picture(PREVIEW_ONLY)) for frame in video.sample(_WITNESSES)
+                ]
             for frame in video.frames(block - REACH):
                 while frame.time >= block + BLOCK + REACH and block < self._stop:
                     yield from self._judge(block)
@@ -48,7 +52,6 @@ class VideoScan:
                 end = frame.end
                 if block >= self._stop:
                     break
-                self._progress(frame.time)
                 planes = frame.planes()
                 self._times.append(frame.time)
                 self._miniatures.append(miniature(planes))
@@ -85,7 +88,11 @@ class VideoScan:
             keyframes = list(choose_keyframes(candidates, [self._times[index] for index in found]))
             if block == 0 and not keyframes:  # so that a blank video is indexed as a blank still is
                 keyframes = [candidate.keyframe for candidate in candidates[:1]]
-            yield from (keyframe for keyframe in keyframes if self._start <= keyframe.time < self._stop)
+            spread = keyframes[:: 1 + len(keyframes) // _WITNESSES]
+            witnesses = self._witnesses + [Witness.of(keyframe.picture) for keyframe in spread]
+            for keyframe in keyframes:
+                if self._start <= keyframe.time < self._stop:
+                    yield keyframe._replace(picture=without_overlays(keyframe.picture, witnesses))
 
 
 def scan_video(
@@ -93,10 +100,10 @@ def scan_video(
     pixels: int | None,
     start: float = 0.0,
     stop: float = math.inf,
-    progress: Progress = lambda time: None,
+    neighbours: bool = False,
 ) -> VideoScan:
     """Scan a time range, for keyframes of about `pixels` or, given None, for boundaries alone.
 
     Ranges that start and stop at multiples of BLOCK waste the least decoding.
     """
-    return VideoScan(file, pixels, start, stop, progress)
+    return VideoScan(file, Shortlist(pixels, neighbours) if pixels else None, start, stop)

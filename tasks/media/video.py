@@ -64,11 +64,7 @@ class Video:
         """Yield frames in order of time, beginning with one before `start` if there is any."""
         # Seeks overshoot in some formats, so each is checked and tried again from further back.
         back = 0.01
-        while start - back > 0:
-            try:
-                self._container.seek(int((start - back + self._origin) / self._tick), stream=self._stream)
-            except av.FFmpegError:
-                break
+        while start - back > 0 and self._seek(start - back):
             frames = self._decode(seeking=True)
             first = next(frames, None)
             if first and first.time < start:
@@ -77,6 +73,24 @@ class Video:
         if start > 0:
             self._rewind()
         return self._decode(seeking=False)
+
+    def sample(self, count: int) -> Iterator[Frame]:
+        """Yield up to `count` frames from all through the video, wherever seeks land, then rewind."""
+        times = set()
+        for share in (np.arange(count) + 0.5) / count:
+            if self._seek(share * (self._container.duration or 0) / av.time_base):
+                frame = next(self._decode(seeking=True), None)
+                if frame and frame.time not in times:
+                    times.add(frame.time)
+                    yield frame
+        self._rewind()
+
+    def _seek(self, time: float) -> bool:
+        try:
+            self._container.seek(int((time + self._origin) / self._tick), stream=self._stream)
+        except av.FFmpegError:
+            return False
+        return True
 
     def _open(self) -> None:
         self._container = open_container(self._file)
@@ -136,8 +150,7 @@ class Video:
             yield from frames
 
     def _decode(self, seeking: bool) -> Iterator[Frame]:
-        self._damaged = False
-        self.lost = []
+        self._damaged, self._reached, self.lost = False, 0.0, []
         last: Frame | None = None
         shift = -self._origin
         since_damage = math.inf  # frames

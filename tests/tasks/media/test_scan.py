@@ -19,7 +19,7 @@ def scan(file, start=0.0, stop=math.inf):
 
 
 def seconds(frames):
-    return [time for time, _ in scan(encode_video(frames))[0]]
+    return [time for time, *_ in scan(encode_video(frames))[0]]
 
 
 def test_a_changing_picture_gets_a_keyframe_each_second():
@@ -49,7 +49,7 @@ def test_a_blank_video_has_one_keyframe_as_a_blank_still_does():
 @pytest.mark.parametrize(("rows", "columns"), [(40, 0), (0, 48), (16, 32)])
 def test_black_bars_are_cropped_and_coordinates_kept(rows, columns):
     boxed = np.pad(textured(1), ((rows, rows), (columns, columns), (0, 0)))
-    ((_, picture),), _ = scan(encode_video([boxed] * 5))
+    ((_, picture, _),), _ = scan(encode_video([boxed] * 5))
     assert (picture.height, picture.width) == boxed.shape[:2]
     assert picture.region == (columns, rows, columns + 320, rows + 240)
     assert np.abs(picture.grey.astype(int) - grey_of(textured(1))).mean() < 4

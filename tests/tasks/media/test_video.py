@@ -65,7 +65,9 @@ def test_every_encoding_gives_the_same_frames_at_the_same_times(encoding):
     keyframes, part = scan(file)
     assert edges(part) == pytest.approx([0, 2, 4, 6], abs=0.002)
     assert not part.lost
-    assert [frame_number(picture) for _, picture in keyframes] == [round(time * 25) for time, _ in keyframes]
+    assert [frame_number(picture) for _, picture, _ in keyframes] == [
+        round(time * 25) for time, *_ in keyframes
+    ]
     assert [frame_number(read_query(file, PIXELS, at=at)) for at in (0, 1.99, 3.32, 5.99)] == [0, 49, 83, 149]
 
 
@@ -145,7 +147,7 @@ def test_an_animation_is_a_video(format):
     file = encode_image(first, format, save_all=True, append_images=rest, duration=[50] * 10 + [100] * 10)
     keyframes, part = scan(file)
     assert edges(part) == pytest.approx([0, 0.5, 1.5])
-    assert {frame_number(picture) // 50 for _, picture in keyframes} == {0, 1}
+    assert {frame_number(picture) // 50 for _, picture, _ in keyframes} == {0, 1}
     assert frame_number(read_query(file, PIXELS, at=1.05)) == 55
 
 
@@ -163,7 +165,7 @@ def test_damage_costs_only_the_range_that_it_names(format):
     keyframes, part = scan(BytesIO(data))
     ((lost_from, lost_until),) = part.lost
     assert 1.9 < lost_from < 2.5 and 3.3 < lost_until < 4.7
-    assert {0, 1, 4, 5} <= {int(time) for time, _ in keyframes}
+    assert {0, 1, 4, 5} <= {int(time) for time, *_ in keyframes}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,49 @@
+"""The --export option of the commands whose results are ranges of video."""
+
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from io import StringIO
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from framesift.pipeline.cli.output import print_rows, say
+from framesift.tasks.errors import UsageError
+
+_CSV_FIELDS = "source", "start", "end", "timecode_in", "timecode_out", "rate"
+
+
+def _known_format(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".csv", ".otio", ".edl"):
+        raise UsageError(f"--export takes a file that ends in .csv, .otio or .edl, not {path}.")
+    return path
+
+
+ExportOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", callback=_known_format, help="Also write the ranges of video as .csv, .otio or .edl."
+    ),
+]
+
+
+def write_export(path: Path, ranges: Sequence[tuple[str, float, float]]) -> None:
+    """Write sources, each with a start and an end in seconds, in the format that `path` names."""
+    if not ranges:
+        say(f"There is no range of video to export, so {path} was not written.")
+        return
+    from framesift.pipeline.query import timeline
+
+    events = timeline.events(ranges)
+    if path.suffix.lower() == ".csv":
+        rows = [
+            (*seconds, event.clock.label(event.first), event.clock.label(event.stop), event.clock.rate)
+            for seconds, event in zip(ranges, events, strict=True)
+        ]
+        with redirect_stdout(StringIO()) as printed:
+            print_rows([dict(zip(_CSV_FIELDS, row, strict=True)) for row in rows], _CSV_FIELDS, "csv")
+        text = printed.getvalue()
+    else:
+        text = timeline.as_edl(events) if path.suffix.lower() == ".edl" else timeline.as_otio(events)
+    path.write_text(text, encoding="utf-8")
