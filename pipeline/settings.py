@@ -6,12 +6,16 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from framesift.tasks.errors import UsageError
 from framesift.tasks.features.settings import PRESETS, FeatureSettings
+from framesift.tasks.vocabulary.size import MAX_WORDS
 
-_RANGES = {"words": (1, 1 << 20), "pixels": (1_000, 50_000_000), "max_features": (1, 50_000)}
+Record = TypeVar("Record", "Settings", FeatureSettings)
+
+_SPELLINGS = {int: "a whole number", bool: "true or false", float: "a number with a decimal point"}
+_RANGES = {"words": (2, MAX_WORDS), "pixels": (1_000, 50_000_000), "max_features": (1, 50_000)}
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Settings:
     features: FeatureSettings = field(default_factory=FeatureSettings)
     words: int | None = None  # None follows the size of the corpus
     keep_descriptors: bool = False
+    stability: bool = False  # keep only those features of a video that persist between frames
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> "Settings":
@@ -31,11 +36,7 @@ class Settings:
         for name, value in changes.items():
             _check(name, value)
         features = PRESETS[changes["preset"]] if "preset" in changes else self.features
-        return Settings(
-            replace(features, **{name: changes[name] for name in asdict(features) if name in changes}),
-            changes.get("words", self.words),
-            changes.get("keep_descriptors", self.keep_descriptors),
-        )
+        return _with(replace(self, features=_with(features, changes)), changes)
 
 
 def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -47,8 +48,18 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     return {name.lower().replace("-", "_"): value for name, value in table.items()}
 
 
+def _with(record: Record, changes: Mapping[str, Any]) -> Record:
+    return replace(record, **{name: changes[name] for name in asdict(record) if name in changes})
+
+
 def _check(name: str, value: Any) -> None:
-    kinds = {"preset": str, "words": int, "keep_descriptors": bool, **get_type_hints(FeatureSettings)}
+    kinds = {
+        "preset": str,
+        "words": int,
+        "keep_descriptors": bool,
+        "stability": bool,
+        **get_type_hints(FeatureSettings),
+    }
     if name not in kinds:
         known = difflib.get_close_matches(name, kinds, n=1) or kinds
         raise UsageError(f"There is no setting {name!r}; try {', '.join(known)}.")
@@ -56,7 +67,7 @@ def _check(name: str, value: Any) -> None:
         if value not in choices:
             raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
     elif type(value) is not kinds[name]:
-        raise UsageError(f"{name} must be of type {kinds[name].__name__}, not {value!r}.")
+        raise UsageError(f"{name} must be {_SPELLINGS[kinds[name]]}, not {value!r}.")
     elif name in _RANGES:
         low, high = _RANGES[name]
         if not low <= value <= high:

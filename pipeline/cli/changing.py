@@ -41,6 +41,7 @@ def build(
     max_features: Annotated[int | None, typer.Option(metavar="N", help="Features of one picture.")] = None,
     words: Annotated[int | None, typer.Option(metavar="N", help="Fix the size of the vocabulary.")] = None,
     keep_descriptors: Annotated[bool | None, typer.Option(help="Also store the SIFT descriptors.")] = None,
+    stability: Annotated[bool | None, typer.Option(help="Keep only video features that persist.")] = None,
     settings: Annotated[
         str | None, typer.Option(metavar="FILE.toml", help="Settings; flags override them.")
     ] = None,
@@ -61,6 +62,7 @@ def build(
         "max_features": max_features,
         "words": words,
         "keep_descriptors": keep_descriptors,
+        "stability": stability,
     }
     changes = read_settings(settings) if settings else {}
     changes |= {name: value for name, value in flags.items() if value is not None}

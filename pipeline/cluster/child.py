@@ -8,54 +8,29 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import IO, Any, Literal
 
-Message = Literal["result", "error", "log", "suspect", "reading"]
+from framesift.pipeline.cluster.watch import watch
+
+Message = Literal["result", "error", "log"]
 
 _IDLE_SECONDS = 60  # a sandbox on a user's cluster ends by itself after this long without a job
-_replies: IO[bytes] | None = None
 
 
-def serve() -> None:
+def serve(watch_descriptor: int) -> None:
     """Run the jobs that arrive on stdin. End as soon as it closes, which it does when the worker dies."""
-    global _replies
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the driver to handle
-    _replies = os.fdopen(os.dup(1), "wb")
+    watch.descriptor = watch_descriptor
+    replies = _Replies(os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)  # what a decoder prints must not mix with replies
-    logging.getLogger("framesift").addHandler(_Forward())
+    logging.getLogger("framesift").addHandler(replies)
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(jobs,), daemon=True).start()
     with suppress(queue.Empty):
         while True:
-            _run(jobs.get(timeout=_IDLE_SECONDS))
+            replies.send(*_run(jobs.get(timeout=_IDLE_SECONDS)))
     os._exit(0)
-
-
-@contextmanager
-def suspecting(item: object) -> Iterator[None]:
-    """Have a crash or a hang inside this block put down to `item`."""
-    _send("suspect", item)
-    try:
-        yield
-    finally:
-        _send("suspect", None)
-
-
-@contextmanager
-def reading() -> Iterator[None]:
-    """Have a hang inside this block put down to the storage. Leaving it counts as progress."""
-    _send("reading", True)
-    try:
-        yield
-    finally:
-        _send("reading", False)
-
-
-def report_progress() -> None:
-    """Put off the deadline."""
-    _send("reading", False)
 
 
 def _receive(jobs: queue.SimpleQueue[bytes]) -> None:
@@ -66,21 +41,23 @@ def _receive(jobs: queue.SimpleQueue[bytes]) -> None:
         os._exit(0)
 
 
-def _run(job: bytes) -> None:
+def _run(job: bytes) -> tuple[Message, Any]:
     try:
         function, arguments = pickle.loads(job)
-        _send("result", function(*arguments))
+        return "result", function(*arguments)
     except Exception as error:
         error.add_note(f"In the sandbox:\n{traceback.format_exc()}")
-        _send("error", error)
+        return "error", error
 
 
-def _send(message: Message, content: Any) -> None:
-    if _replies:
-        _replies.write(pickle.dumps((message, content)))
-        _replies.flush()
+class _Replies(logging.Handler):
+    def __init__(self, stream: IO[bytes]) -> None:
+        super().__init__()
+        self._stream = stream
 
+    def send(self, message: Message, content: Any) -> None:
+        self._stream.write(pickle.dumps((message, content)))
+        self._stream.flush()
 
-class _Forward(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        _send("log", (record.levelno, record.getMessage()))
+        self.send("log", (record.levelno, record.getMessage()))

@@ -18,10 +18,13 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from framesift.pipeline.cluster.child import Message
+from framesift.pipeline.cluster.watch import read_state, read_suspect
 from framesift.tasks.errors import FramesiftError
 
 Result = TypeVar("Result")
 
+_LOOKS = 20  # at a sandbox within one timeout; counting them, not seconds, forgives a suspended machine
+_SERVE = "from framesift.pipeline.cluster.child import serve; serve({})"
 _ENVIRONMENT = {
     # One core each: the cluster supplies the parallelism.
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"),
@@ -45,21 +48,22 @@ class Sandbox:
     """One child process, which runs one job at a time."""
 
     def __init__(self) -> None:
-        self._output = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `kill`
+        self._output, self._watch = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", "from framesift.pipeline.cluster.child import serve; serve()"],
+            [sys.executable, "-P", "-c", _SERVE.format(self._watch.fileno())],
+            pass_fds=[self._watch.fileno()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._output,
             env={**os.environ, **_ENVIRONMENT, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
         )
         self._replies: queue.SimpleQueue[tuple[Message, Any] | None] = queue.SimpleQueue()
-        self._unanswered = 0
+        self._unanswered, self._killed = 0, False
         threading.Thread(target=self._receive, daemon=True).start()
 
     @property
     def alive(self) -> bool:
-        return self._process.poll() is None
+        return not self._killed and self._process.poll() is None
 
     def send(self, function: Callable[..., object], *arguments: object) -> None:
         """Start a job whose outcome is of no interest."""
@@ -72,28 +76,13 @@ class Sandbox:
     def call(self, function: Callable[..., Result], *arguments: object, timeout: float) -> Result:
         """Run a job. While it suspects an item, it may go `timeout` seconds without progress."""
         self.send(function, *arguments)
-        suspect, reading = None, False
         while True:
-            try:
-                reply = self._replies.get(timeout=None if suspect is None else timeout)
-            except queue.Empty:
-                self.kill()
-                if reading:
-                    raise TimeoutError(f"the storage did not answer for {timeout:g} s") from None
-                raise SandboxDiedError(f"made no progress for {timeout:g} s", suspect) from None
-            if reply is None:
-                raise self._death(suspect)
-            message, content = reply
-            if message == "suspect":
-                suspect = content
-            elif message == "reading":
-                reading = content
-            elif message == "log":
+            message, content = self._next_reply(timeout)
+            if message == "log":
                 logging.getLogger("framesift").log(*content)
-            else:
-                self._unanswered -= 1
-                if self._unanswered:
-                    continue
+                continue
+            self._unanswered -= 1
+            if not self._unanswered:
                 if message == "error":
                     raise content
                 result: Result = content
@@ -103,10 +92,32 @@ class Sandbox:
         self._process.kill()
         with suppress(subprocess.TimeoutExpired):  # stuck in the kernel, as on a dead network drive
             self._process.wait(timeout=2)
-        assert self._process.stdin
-        with suppress(OSError):
-            self._process.stdin.close()
-        self._output.close()
+        self._killed = True
+
+    def close(self) -> None:
+        """Kill it, and free its files. No call may be running."""
+        self.kill()
+        for file in (self._process.stdin, self._output, self._watch):
+            assert file
+            with suppress(OSError):
+                file.close()
+
+    def _next_reply(self, timeout: float) -> tuple[Message, Any]:
+        state, looks = None, 0
+        while looks < _LOOKS:
+            try:
+                reply = self._replies.get(timeout=min(timeout / _LOOKS, threading.TIMEOUT_MAX))
+            except queue.Empty:
+                state, former = read_state(self._watch.fileno()), state
+                looks = looks + 1 if state.suspecting and state == former else 0
+                continue
+            if reply is None:
+                raise self._death()
+            return reply
+        self.kill()
+        if state and state.reading:
+            raise TimeoutError(f"The storage did not answer for {timeout:g} s")
+        raise SandboxDiedError(f"made no progress for {timeout:g} s", read_suspect(self._watch.fileno()))
 
     def _receive(self) -> None:
         assert self._process.stdout
@@ -115,14 +126,13 @@ class Sandbox:
                 self._replies.put(pickle.load(replies))
         self._replies.put(None)
 
-    def _death(self, suspect: object) -> SandboxDiedError:
+    def _death(self) -> SandboxDiedError:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=2)
-        status, last_words = self._process.returncode or 0, []
-        with suppress(ValueError):  # closed, if it was we who killed it
-            self._output.seek(0)
-            last_words = self._output.read().decode(errors="replace").splitlines()[-1:]
         self.kill()
+        status, suspect = self._process.returncode or 0, read_suspect(self._watch.fileno())
+        self._output.seek(0)
+        last_words = self._output.read().decode(errors="replace").splitlines()[-1:]
         if status == -signal.SIGKILL:
             return SandboxDiedError("was killed, probably for lack of memory", suspect, killed=True)
         cause = signal.strsignal(-status) if status < 0 else ": ".join([f"exit status {status}", *last_words])
@@ -149,7 +159,7 @@ class Pool:
     def borrow(self) -> Iterator[Sandbox]:
         with self._lock:
             for dead in [sandbox for sandbox in self._idle if not sandbox.alive]:
-                dead.kill()
+                dead.close()
                 self._idle.remove(dead)
                 self._all.remove(dead)
             sandbox = self._idle.pop(0) if self._idle else self._start()
@@ -157,7 +167,10 @@ class Pool:
             yield sandbox
         finally:
             with self._lock:
-                self._idle.append(sandbox)
+                if self._closed:
+                    sandbox.close()
+                else:
+                    self._idle.append(sandbox)
 
     def close(self) -> None:
         """Kill every sandbox, busy or not, and start no more."""
@@ -165,6 +178,8 @@ class Pool:
             self._closed = True
             for sandbox in self._all:
                 sandbox.kill()
+            while self._idle:
+                self._idle.pop().close()
 
     def _start(self) -> Sandbox:
         if self._closed:

@@ -8,7 +8,7 @@ from itertools import chain, islice
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from framesift.pipeline.locations import file_system, split
+from framesift.pipeline.locations import file_system
 from framesift.pipeline.store.sources import Columns
 from framesift.tasks.errors import FramesiftError
 
@@ -18,7 +18,8 @@ Rows = Iterator[list[str]]
 
 
 def is_catalogue(location: str) -> bool:
-    return split(location)[1].lower().endswith((".csv", ".tsv", ".parquet"))
+    files, path = file_system(location)
+    return path.lower().endswith((".csv", ".tsv", ".parquet")) and bool(files.isfile(path))
 
 
 def read_catalogue(location: str) -> Iterator[tuple[str, Columns]]:

@@ -28,25 +28,11 @@ def compare(known: Sequence[Source], listing: Listing, drop_deleted: bool) -> Ch
     """Decide what to read. With `drop_deleted`, files that the listing should have found are dropped."""
     check_arguments(known, listing)
     by_path = {source.path: source for source in known}
-    unlisted = {path: source for path, source in by_path.items() if path not in listing.sources}
-    scope = Scope(listing.present)
-    expected = {path for path in unlisted if scope.covering(path)} if drop_deleted else set()
-    twins = defaultdict(list)
-    for source in unlisted.values():
-        if source.searchable:
-            twins[_identity(source)].append(source)
-
+    unlisted = _Unlisted(known, listing, drop_deleted)
     changes, named, taken = Changes([], []), set(listing.present), {source.id for source in known}
     offline = []
     for found in listing.sources.values():
-        old = by_path.get(found.path)
-        for twin in () if old else twins.get(_identity(found), ()):
-            # The same file by another route, or one that has moved within the folders being built.
-            if twin.path in unlisted and (
-                _same_file(twin.path, found.path) or (twin.path in expected and not exists(twin.path))
-            ):
-                old = unlisted.pop(twin.path)
-                break
+        old = by_path.get(found.path) or unlisted.take_twin(found)
         columns = found.columns or (old.columns if old else ())
         unchanged = old is not None and (old.size, old.stamp) == (found.size, found.stamp)
         if old and old.searchable and found.status == "failed":
@@ -59,20 +45,47 @@ def compare(known: Sequence[Source], listing: Listing, drop_deleted: bool) -> Ch
         else:
             number = old.id if old and old.id and unchanged else new_id(found, taken)
             changes.wanted.append(found._replace(columns=columns, id=number))
-
-    names_in = cache(folder_names)
-    for path, source in unlisted.items():
-        if path in expected:
-            folder, name = split(path)
-            # An empty or missing folder may be the mount point of a drive that is not plugged in.
-            if not source.searchable or (names_in(folder) and name not in names_in(folder)):
-                continue
-            if not names_in(folder):
-                offline.append(path)
-        changes.kept.append(source)
+    offline += unlisted.drop_deleted()
+    changes.kept.extend(unlisted.sources.values())
     if offline:
         _log.warning("Cannot reach %s. Only `framesift remove` drops what is offline.", some(offline))
     return changes
+
+
+class _Unlisted:
+    """The index's sources that a listing did not find: beyond its reach, moved, deleted or offline."""
+
+    def __init__(self, known: Sequence[Source], listing: Listing, expecting: bool) -> None:
+        self.sources = {source.path: source for source in known if source.path not in listing.sources}
+        scope = Scope(listing.present)
+        self._expected = {path for path in self.sources if scope.covering(path)} if expecting else set()
+        self._twins = defaultdict(list)
+        for source in self.sources.values():
+            if source.searchable:
+                self._twins[_identity(source)].append(source.path)
+
+    def take_twin(self, found: Source) -> Source | None:
+        """Find the same file under another path: through a link, or before it moved within the listing."""
+        for path in self._twins.get(_identity(found), ()):
+            moved = path in self._expected and not exists(path)
+            if path in self.sources and (moved or _same_file(path, found.path)):
+                return self.sources.pop(path)
+        return None
+
+    def drop_deleted(self) -> list[str]:
+        """Drop the files that were deleted, and list those that may be merely offline."""
+        names_in, deleted, offline = cache(folder_names), [], []
+        for path in self._expected & self.sources.keys():
+            folder, name = split(path)
+            if not self.sources[path].searchable:
+                del self.sources[path]
+            elif not names_in(folder):  # it may be the mount point of a drive that is not plugged in
+                offline.append(path)
+            elif name not in names_in(folder):
+                deleted.append(self.sources.pop(path).path)
+        if deleted:
+            _log.info("Dropping %s, deleted since the last build.", some(deleted))
+        return offline
 
 
 def check_arguments(known: Sequence[Source], listing: Listing) -> None:
@@ -83,7 +96,7 @@ def check_arguments(known: Sequence[Source], listing: Listing) -> None:
     offline = {argument for source in known if source.searchable for argument in scope.covering(source.path)}
     for argument in listing.absent:
         if argument in offline:
-            _log.warning("%s cannot be reached; its sources stay in the index.", argument)
+            _log.warning("Cannot reach %s. Its sources stay in the index.", argument)
         elif not exists(argument):
             raise FramesiftError(f"No file or folder matches {argument}.")
         elif not listing.present:

@@ -4,20 +4,21 @@ This module loads Numba and the decoders, so the driver never imports it.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from framesift.pipeline.cluster.child import report_progress
+from framesift.pipeline.cluster.watch import watch
 from framesift.pipeline.locations import split
 from framesift.pipeline.stages.opening import opened
 from framesift.pipeline.stages.outcomes import Outcome
 from framesift.pipeline.stages.planning import Unit
 from framesift.pipeline.stages.shards import Item, Recipe, failure
-from framesift.pipeline.store.pieces import PieceReader
+from framesift.pipeline.store.pieces import WORK, PieceReader
 from framesift.pipeline.store.segment import KeyframeRow, Segment, StoredKeyframe, write_segment
 from framesift.pipeline.store.words import read_vocabulary
-from framesift.pipeline.store.work import WORK, write_receipt
+from framesift.pipeline.store.work import write_receipt
+from framesift.tasks.arrays import UInt8s
 from framesift.tasks.errors import UnreadableSourceError
 from framesift.tasks.media.probe import probe
 from framesift.tasks.media.stills import read_pages
@@ -26,6 +27,7 @@ from framesift.tasks.picture import Picture
 from framesift.tasks.retrieval.inversion import invert, merge
 from framesift.tasks.retrieval.keyframe import Described, describe
 from framesift.tasks.retrieval.postings import MAX_KEYFRAMES, Postings
+from framesift.tasks.retrieval.stability import stable
 
 _HELD = 256  # keyframes whose descriptors are in memory at once
 _UNIT_KEYFRAMES = MAX_KEYFRAMES - _HELD
@@ -40,6 +42,13 @@ def extract(recipe: Recipe, items: Sequence[Item]) -> list[Outcome]:
             draft = _Draft(recipe)
         draft.take(item)
     return outcomes + draft.write()
+
+
+class _Frame(NamedTuple):
+    picture: Picture
+    page: int | None
+    time: float | None = None
+    neighbours: Sequence[UInt8s] = ()
 
 
 class _Draft:
@@ -96,7 +105,7 @@ class _Draft:
                 if media.kind == "video":
                     return self._decode_video(file, unit)
                 pages = read_pages(file, self._recipe.settings.features.pixels)
-                whole = self._describe(unit, ((page, None, picture) for page, picture in enumerate(pages, 1)))
+                whole = self._describe(unit, (_Frame(picture, page) for page, picture in enumerate(pages, 1)))
         except UnreadableSourceError as error:
             rows = [keyframe.row for keyframe in self.keyframes[first:]]
             return failure(unit, str(error), settled=False, last=rows[-1] if rows else None)
@@ -108,22 +117,27 @@ class _Draft:
     def _decode_video(self, file: BinaryIO, unit: Unit) -> Outcome:
         from framesift.tasks.media.scan import scan_video  # loads FFmpeg
 
-        scan = scan_video(file, self._recipe.settings.features.pixels, unit.start, unit.stop)
-        whole = self._describe(unit, ((None, keyframe.time, keyframe.picture) for keyframe in scan))
+        settings = self._recipe.settings
+        scan = scan_video(
+            file, settings.features.pixels, unit.start, unit.stop, neighbours=settings.stability
+        )
+        whole = self._describe(
+            unit, (_Frame(found.picture, None, found.time, found.neighbours) for found in scan)
+        )
         return Outcome(unit.source, unit.start, whole=whole, part=scan.part)
 
-    def _describe(self, unit: Unit, pictures: Iterator[tuple[int | None, float | None, Picture]]) -> bool:
-        """Add a unit's pictures, each with its page or time, and say whether there was room for all."""
-        for count, (page, time, picture) in enumerate(pictures):
+    def _describe(self, unit: Unit, frames: Iterator[_Frame]) -> bool:
+        """Add a unit's keyframes, and say whether there was room for all."""
+        for count, (picture, page, time, neighbours) in enumerate(frames):
             if count == _HELD and self._vocabulary is None:
                 return False
             if count == _UNIT_KEYFRAMES:
                 raise UnreadableSourceError(f"has no duration, and more than {count:,} keyframes")
-            described = describe(picture, self._recipe.settings.features)
+            described = stable(describe(picture, self._recipe.settings.features), picture, neighbours)
             size = picture.width, picture.height
             row = KeyframeRow(unit.source, page, time, None, None, *size, len(described.descriptors))
             self._add(row, encode_thumbnail(picture), described)
-            report_progress()
+            watch.step()
         return True
 
     def _add(self, row: KeyframeRow, thumbnail: bytes, described: Described) -> None:

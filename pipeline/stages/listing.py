@@ -99,7 +99,7 @@ class _Lister:
         if patterns:
             depth = math.inf if "**" in patterns else len(patterns)
             self._walk(_Visit(root, (), glob_matcher(root, patterns), depth))
-        elif is_catalogue(root) and look_up(root).size:
+        elif is_catalogue(root):
             for location, columns in catalogue_paths(root):
                 self._walk(_Visit(location, columns))
         else:

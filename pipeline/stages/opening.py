@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, BinaryIO, cast
 
-from framesift.pipeline.cluster.child import reading, suspecting
 from framesift.pipeline.cluster.retries import StorageError
+from framesift.pipeline.cluster.watch import watch
 from framesift.pipeline.locations import file_system, is_url, join, split
 from framesift.pipeline.stages.changes import folder_names
 from framesift.tasks.errors import UnreadableSourceError
@@ -21,9 +21,9 @@ def opened(path: str, item: object) -> Iterator[BinaryIO]:
 
     Every fault of the file itself comes out as UnreadableSourceError, and any other as StorageError.
     """
-    with suspecting(item):
+    with watch.suspecting(item):
         try:
-            with _reaching(path, item), reading():
+            with _reaching(path, item), watch.reading():
                 files, inner = file_system(path)
                 file = files.open(inner, "rb")
             with file:
@@ -43,7 +43,7 @@ class _WatchedFile:
 
     def read(self, size: int = -1) -> bytes:
         block = (self._file.tell() + size) // _BLOCK if size >= 0 else -1
-        with _reaching(self._path, self._item), nullcontext() if block in self._blocks else reading():
+        with _reaching(self._path, self._item), nullcontext() if block in self._blocks else watch.reading():
             self._blocks.add(block)
             return self._file.read(size)
 
@@ -71,7 +71,7 @@ def _reaching(path: str, item: object) -> Iterator[None]:
 
 def _neighbour_reads(path: str) -> bool:
     folder, name = split(path)
-    with reading():
+    with watch.reading():
         for neighbour in sorted(folder_names(folder) - {name})[:_NEIGHBOURS]:
             files, inner = file_system(join(folder, neighbour))
             try:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from framesift.pipeline.cluster.progress import Stage
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.stages.outcomes import Outcome
 from framesift.pipeline.stages.planning import Unit
@@ -43,7 +42,7 @@ def take_sample(
         needed = bisect_left(counted, sample_size(words) / max(density, 1)) + 1
         taken = min(len(units), max(needed, _LEAST_UNITS, taken + taken // 4))
         missing = [unit for unit in units[:taken] if unit.key not in described]
-        described |= run_units(runner, recipe, missing, Stage("Sampling", "pictures"), {})
+        described |= run_units(runner, recipe, missing, "Sampling", {})
         features = [described[unit.key].features for unit in units[:taken]]
         density = sum(features) / sum(unit.keyframes for unit in units[:taken])
         held = sum(min(count, _KEYFRAMES_A_UNIT * settings.features.max_features) for count in features)

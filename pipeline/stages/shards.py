@@ -48,9 +48,7 @@ class Item(NamedTuple):
     sampled: Outcome | None
 
 
-def run_units(
-    runner: Runner, recipe: Recipe, units: Sequence[Unit], stage: Stage, sample: Outcomes
-) -> Outcomes:
+def run_units(runner: Runner, recipe: Recipe, units: Sequence[Unit], name: str, sample: Outcomes) -> Outcomes:
     """Read `units`, taking features from `sample` where it has them."""
     reusable = {key: outcome for key, outcome in sample.items() if outcome.whole}
     outcomes = {unit.key: reusable[unit.key] for unit in units if unit.key in reusable}
@@ -60,6 +58,9 @@ def run_units(
     shards = [
         [Item(unit, outcomes.get(unit.key)) for unit in shard] for shard in cut_shards(runner, fresh, sampled)
     ]
+    stage = Stage(
+        name, "stills and seconds of video" if any(unit.keyframes > 1 for unit in units) else "pictures"
+    )
     for result in runner.map_shards(
         partial(_extract, recipe), shards, stage, lambda item: item.unit.keyframes
     ):

@@ -4,7 +4,6 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
-from framesift.pipeline.cluster.progress import Stage
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.settings import Settings
 from framesift.pipeline.stages.changes import Changes, new_id, some
@@ -69,7 +68,7 @@ def renew(runner: Runner, writer: Writer, changes: Changes, settings: Settings, 
     before = {source.id: source.status for source in held}
     _require([s.path for s in read if s.status != "indexed" and before.get(s.id, s.status) != s.status])
     sources = [source for source in changes.kept if not source.searchable]
-    sources += [source._replace(founding=True) for source in read]
+    sources += [source._replace(founding=source.searchable) for source in read]
     segments = append(runner, writer.folder, [], new)
     publish(runner, writer, Basis(settings, vocabulary, shared is not None), sources, segments)
 
@@ -84,7 +83,7 @@ def _read(
         _log.info(
             "Resuming: %d of %d stills and video ranges are done.", len(units) - len(missing), len(units)
         )
-    done |= run_units(runner, recipe, missing, Stage("Indexing", "pictures"), sample)
+    done |= run_units(runner, recipe, missing, "Indexing", sample)
     outcomes = [done[unit.key] for unit in units]
     by_source = defaultdict(list)
     for outcome in outcomes:

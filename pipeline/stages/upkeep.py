@@ -100,8 +100,9 @@ def _select(known: Sequence[Source], given: Sequence[str]) -> set[str]:
     """Find the paths that the arguments of `remove` stand for."""
     meanings = {}  # the argument, by each location that it stands for
     for argument in given:
-        catalogue = is_catalogue(argument) and exists(argument)
-        for location in (path for path, _ in catalogue_paths(argument)) if catalogue else [argument]:
+        for location in (
+            (path for path, _ in catalogue_paths(argument)) if is_catalogue(argument) else [argument]
+        ):
             meanings[location] = argument
     scope, matches = Scope(meanings), defaultdict(set)
     for source in known:

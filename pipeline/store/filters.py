@@ -39,7 +39,11 @@ def matching_sources(columns: pa.ChunkedArray, conditions: Sequence[str]) -> Boo
     matching = np.ones(len(rows), np.bool_)
     for name, comparison, value in (parsed for text in conditions for parsed in _parse(text)):
         if name.casefold() not in names:
-            known = f"It has: {', '.join(names.values())}." if names else "It was not built from a catalogue."
+            known = (
+                f"It has: {', '.join(sorted(names.values()))}."
+                if names
+                else "It was not built from a catalogue."
+            )
             raise UsageError(f"The index has no column {name!r}. {known}")
         cells = pc.map_lookup(rows, names[name.casefold()], "first").fill_null("").dictionary_encode()
         verdicts = _compare(cells.dictionary.to_pylist(), comparison, value)

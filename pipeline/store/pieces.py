@@ -1,10 +1,14 @@
-"""Pieces: folders of Zarr arrays and Parquet tables that are written once and never changed."""
+"""Pieces: folders of Zarr arrays and Parquet tables that are written once and never changed.
+
+A piece of unfinished work holds the same files packed into one, as a build makes and deletes thousands.
+"""
 
 import json
 import math
 import uuid
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +19,9 @@ from numpy.typing import NDArray
 from framesift.pipeline.store.folder import DamagedIndexError, Folder
 
 Array = NDArray[Any]
+
+WORK = "work"
+_ALIGNMENT = 64  # of each file in a pack
 
 
 class Piece(NamedTuple):
@@ -28,6 +35,10 @@ class Piece(NamedTuple):
         return sum(size for size, _ in self.files.values())
 
     @property
+    def packed(self) -> bool:
+        return self.name.startswith(f"{WORK}/")
+
+    @property
     def fingerprint(self) -> int:
         """A number that is equal for pieces with equal content."""
         return zlib.crc32(json.dumps(self.files, sort_keys=True).encode())
@@ -38,15 +49,24 @@ class PieceWriter:
 
     def __init__(self, folder: Folder, parent: str) -> None:
         self._folder = folder
-        self.piece = Piece(f"{parent}/{uuid.uuid4().hex[:16]}", {})
+        self._piece = Piece(f"{parent}/{uuid.uuid4().hex[:16]}", {})
+        self._pack: list[bytes | memoryview] = []
+
+    def finish(self) -> Piece:
+        if self._piece.packed:
+            self._folder.write(self._piece.name, self._pack)
+        return self._piece
 
     def file(self, name: str, parts: Iterable[bytes | memoryview]) -> None:
         parts = list(parts)
-        self._folder.write(f"{self.piece.name}/{name}", parts)
-        checksum = 0
+        size, checksum = sum(map(len, parts)), 0
         for part in parts:
             checksum = zlib.crc32(part, checksum)
-        self.piece.files[name] = [sum(map(len, parts)), checksum]
+        self._piece.files[name] = [size, checksum]
+        if self._piece.packed:
+            self._pack += [*parts, bytes(-size % _ALIGNMENT)]
+        else:
+            self._folder.write(f"{self._piece.name}/{name}", parts)
 
     def table(self, name: str, table: pa.Table) -> None:
         sink = pa.BufferOutputStream()
@@ -78,9 +98,15 @@ class PieceReader:
 
     def __init__(self, folder: Folder, piece: Piece) -> None:
         self._folder, self.piece = folder, piece
-        self.files = {
-            name: folder.map(f"{piece.name}/{name}", size) for name, (size, _) in piece.files.items()
-        }
+        sizes = {name: size for name, (size, _) in piece.files.items()}
+        if piece.packed:
+            *starts, end = accumulate((size + -size % _ALIGNMENT for size in sizes.values()), initial=0)
+            pack = folder.map(piece.name, end)
+            self.files = {
+                name: pack.slice(start, sizes[name]) for name, start in zip(sizes, starts, strict=True)
+            }
+        else:
+            self.files = {name: folder.map(f"{piece.name}/{name}", size) for name, size in sizes.items()}
 
     def check(self) -> "PieceReader":
         """Compare every file with its checksum."""

@@ -63,7 +63,7 @@ def write_segment(
     if postings is not None:
         writer.arrays("postings", postings._asdict())
     return SegmentEntry(
-        writer.piece, len(keyframes), sum(keyframe.row.features for keyframe in keyframes), []
+        writer.finish(), len(keyframes), sum(keyframe.row.features for keyframe in keyframes), []
     )
 
 

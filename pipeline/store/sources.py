@@ -67,7 +67,7 @@ def write_sources(folder: Folder, sources: Iterable[Source]) -> Piece:
     ]
     writer = PieceWriter(folder, "tables")
     writer.table("sources", pa.table(columns, _SCHEMA))
-    return writer.piece
+    return writer.finish()
 
 
 def read_source_table(reader: PieceReader) -> pa.Table:

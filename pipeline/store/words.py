@@ -9,7 +9,7 @@ from framesift.tasks.vocabulary.tree import Vocabulary
 def write_vocabulary(folder: Folder, vocabulary: Vocabulary) -> Piece:
     writer = PieceWriter(folder, "vocabularies")
     writer.arrays("vocabulary", vocabulary._asdict())
-    return writer.piece
+    return writer.finish()
 
 
 def read_vocabulary(reader: PieceReader) -> Vocabulary:
@@ -21,13 +21,13 @@ def copy_vocabulary(source: Folder, piece: Piece, target: Folder) -> Piece:
     writer = PieceWriter(target, "vocabularies")
     for name, content in PieceReader(source, piece).check().files.items():
         writer.file(name, [memoryview(content)])
-    return writer.piece
+    return writer.finish()
 
 
 def write_frequencies(folder: Folder, frequencies: UInt32s) -> Piece:
     writer = PieceWriter(folder, "tables")
     writer.arrays("words", {"document_frequencies": frequencies})
-    return writer.piece
+    return writer.finish()
 
 
 def read_frequencies(reader: PieceReader) -> UInt32s:

@@ -8,9 +8,8 @@ import posixpath
 from typing import Any
 
 from framesift.pipeline.store.folder import DamagedIndexError, Folder
-from framesift.pipeline.store.pieces import Array, Piece, PieceReader, PieceWriter
+from framesift.pipeline.store.pieces import WORK, Array, Piece, PieceReader, PieceWriter
 
-WORK = "work"
 _RECEIPT = ".json"
 
 
@@ -18,7 +17,7 @@ def write_scratch(folder: Folder, **arrays: Array) -> Piece:
     """Store arrays that one job hands to the next."""
     writer = PieceWriter(folder, WORK)
     writer.arrays("scratch", arrays)
-    return writer.piece
+    return writer.finish()
 
 
 def read_scratch(folder: Folder, piece: Piece) -> dict[str, Array]:

@@ -9,9 +9,8 @@ import filelock
 
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.manifest import MANIFEST, MARKER, Manifest, read_manifest
-from framesift.pipeline.store.pieces import Piece, PieceReader
+from framesift.pipeline.store.pieces import WORK, Piece, PieceReader
 from framesift.pipeline.store.sources import Source, read_source_table, source_rows
-from framesift.pipeline.store.work import WORK
 from framesift.tasks.errors import FramesiftError
 
 _LOCK = "writer.lock"

@@ -1,0 +1,39 @@
+import operator
+import os
+from ipaddress import ip_address
+
+import psutil
+import pytest
+
+from framesift.pipeline.cluster.runner import Runner
+
+
+def listening():
+    sockets = psutil.Process().net_connections("inet")
+    return {socket.laddr for socket in sockets if socket.status == psutil.CONN_LISTEN}
+
+
+def test_our_cluster_listens_on_loopback_only_and_leaves_nothing_behind():
+    sockets, children = listening(), set(psutil.Process().children())
+    with Runner(workers=2) as runner:
+        runner.expect(10)
+        assert runner.map(abs, range(0, -30, -1)) == list(range(30))
+        opened = listening() - sockets
+        assert opened
+        assert all(ip_address(address.ip).is_loopback for address in opened)
+        assert not any(child.net_connections("inet") for child in set(psutil.Process().children()) - children)
+    assert listening() == sockets
+    assert set(psutil.Process().children()) <= children
+
+
+def test_one_shard_needs_no_cluster_but_still_a_sandbox():
+    sockets = listening()
+    with Runner(workers=2) as runner:
+        runner.expect(1)
+        assert runner.call(operator.call, os.getpid) != os.getpid()
+        assert listening() == sockets
+
+
+def test_an_error_reaches_the_driver_as_itself(client):
+    with Runner(client) as runner, pytest.raises(ValueError, match="invalid literal"):
+        runner.map(int, ["1", "one"])

@@ -1,0 +1,114 @@
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import duckdb
+import pytest
+
+from framesift.pipeline import add, build, compact, remove, retrain, verify
+from framesift.pipeline.store.folder import DamagedIndexError
+from framesift.pipeline.store.snapshot import Snapshot
+from framesift.tasks.errors import FramesiftError, UsageError
+from tests.pipeline.archives import contents, write_photos
+
+
+@pytest.fixture
+def photos(archive, index, client):
+    photos = write_photos(archive, range(4))
+    rows = ["0.jpg,1949,Rock and Roll", "1.jpg,1950.0,cat", "2.jpg,10000,Cat", "3.jpg,,=1+1"]
+    (archive / "list.csv").write_text("\n".join(["path,year,label", *rows]))
+    build(archive / "list.csv", index, client)
+    return photos
+
+
+def test_an_open_snapshot_outlives_the_files_that_it_came_from(photos, index, client):
+    snapshot = Snapshot.open(index)
+    remove(index, photos[:3], client)
+    compact(index, client)
+    (segment,) = snapshot.segments
+    assert not (index / segment.entry.piece.name).exists()
+    assert {snapshot.keyframe(segment, number).source for number in range(4)} == set(map(str, photos))
+    assert segment.postings.feature_counts.sum() == snapshot.summary()["features"]
+
+
+def test_readers_can_open_at_any_moment_of_a_write(photos, index, client):
+    def write():
+        for _ in range(3):
+            remove(index, photos[0], client)
+            compact(index, client)
+            add(index, photos[0], client)
+
+    with ThreadPoolExecutor() as pool:
+        writing, seen = pool.submit(write), set()
+        while not writing.done():
+            keyframes, *_, count = contents(index)
+            seen.add((len(keyframes), count, *verify(index)))
+        writing.result()
+    assert seen == {(3, 3), (4, 4)}
+
+
+def test_where_filters_on_catalogue_columns(photos, index, client):
+    def matching(*conditions):
+        snapshot = Snapshot.open(index)
+        (segment,), (mask,) = snapshot.segments, snapshot.where(conditions)
+        return sorted(int(snapshot.keyframe(segment, n).source[-5]) for n in mask.nonzero()[0])
+
+    assert matching("year>=1950") == [1, 2]
+    assert matching("Year = 1950") == [1]
+    assert matching("label='CAT' and year<2000") == matching("label=cat", "year<2000") == [1]
+    assert matching("label=Rock and Roll") == matching("label~roll") == [0]
+    assert matching("label!=cat") == [0, 3]
+    assert matching("year=") == matching("label='=1+1'") == [3]
+    remove(index, photos[1], client)
+    assert matching("label=cat") == [2]
+    for wrong, cause in [("size>3", "It has: label, year"), ("cat", "Cannot read"), ("a=1 or b=2", "'and'")]:
+        with pytest.raises(UsageError, match=cause):
+            matching(wrong)
+
+
+def test_a_truncated_segment_is_named_and_can_be_rebuilt(photos, index, client):
+    before = contents(index)
+    (chunk,) = index.glob("segments/*/postings.zarr/signatures/c.*")
+    chunk.write_bytes(chunk.read_bytes()[:100])
+    for use in (Snapshot.open, lambda index: add(index, photos, client)):
+        with pytest.raises(DamagedIndexError, match=str(chunk)):
+            use(index)
+    (problem,) = verify(index)
+    assert str(chunk) in problem
+    retrain(index, client)
+    assert verify(index) == []
+    assert contents(index) == before
+
+
+def test_damage_never_gets_a_fresh_checksum(photos, index, client):
+    remove(index, photos[0], client)
+    (chunk,) = index.glob("segments/*/postings.zarr/signatures/c.*")
+    chunk.write_bytes(chunk.read_bytes()[::-1])
+    with pytest.raises(DamagedIndexError, match="checksum"):
+        compact(index, client)
+    assert verify(index) == [f"{chunk} does not match its checksum."]
+
+
+def test_a_newer_format_is_refused(photos, index, client):
+    (index / "manifest.json").write_text(json.dumps({"framesift_format": 99}))
+    for use in (Snapshot.open, verify, lambda index: build(photos, index, client)):
+        with pytest.raises(FramesiftError, match="version 99"):
+            use(index)
+
+
+def test_duckdb_reads_the_tables(photos, index):
+    rows = duckdb.sql(
+        f"select path, width, columns['year'] from '{index}/segments/*/keyframes.parquet' keyframes "
+        f"join '{index}/tables/*/sources.parquet' sources on keyframes.source = sources.id order by path"
+    )
+    assert rows.fetchall()[0] == (str(photos[0]), 160, "1949")
+
+
+def test_info_loads_neither_dask_nor_numba(photos, index):
+    script = (
+        "import sys; from framesift.pipeline.cli.app import app;"
+        "app(['info', sys.argv[1]], standalone_mode=False);"
+        "assert not {'dask', 'distributed', 'numba'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, index], check=True, capture_output=True)
