@@ -69,6 +69,32 @@ def split(location: str) -> tuple[str, str]:
     return f"{folder}{'/' if folder.endswith(':/') else ''}{chain}{tail}", name
 
 
+def levels(location: str) -> list[str]:
+    """List `location` and every folder above it, the nearest first."""
+    found = [location]
+    while (folder := split(found[-1])[0]) not in (found[-1], ""):
+        found.append(folder)
+    return found
+
+
+def real(location: str) -> str:
+    """Resolve links, so that all routes to a file are spelled alike."""
+    return location if is_url(location) else os.path.realpath(location)
+
+
+def exists(location: str) -> bool:
+    files, path = file_system(location)
+    return bool(files.exists(path))
+
+
+def below(folder: str, location: str) -> str | None:
+    """Give the path of `location` within `folder`: empty if they are one, and None if it is outside."""
+    route = levels(location)
+    if folder not in route:
+        return None
+    return "/".join(split(level)[1] for level in reversed(route[: route.index(folder)]))
+
+
 def join(folder: str, name: str) -> str:
     if not is_url(folder):
         return os.path.normpath(os.path.join(folder, name))

@@ -1,5 +1,6 @@
 """The commands, and how their errors reach the user."""
 
+import io
 import logging
 import sys
 from typing import Annotated
@@ -54,6 +55,8 @@ class _Messages(logging.Handler):
 
 def main() -> None:
     """Run a command. Exit with 0 when it is done, 1 if it failed and 2 for wrong usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
     log = logging.getLogger("framesift")
     log.setLevel(logging.INFO)
     log.addHandler(_Messages())

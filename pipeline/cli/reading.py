@@ -32,9 +32,7 @@ def verify(index: IndexArgument, format: FormatOption = "table") -> None:
     else:
         print_record({"ok": not problems, "problems": problems}, format)
     if problems:
-        say(
-            "The index is damaged. Restore these files, or rebuild from the sources with `framesift retrain`."
-        )
+        say("The index is not intact. `framesift retrain` rebuilds damaged segments from the sources.")
         raise typer.Exit(1)
     if format == "table":
         print("The index is intact.")

@@ -2,15 +2,14 @@
 
 import hashlib
 import logging
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from framesift.pipeline.locations import file_system, is_url, split
+from framesift.pipeline.locations import exists, file_system, levels, real, split
 from framesift.pipeline.stages.listing import Listing
-from framesift.pipeline.stages.scope import Scope, exists
+from framesift.pipeline.stages.scope import Scope
 from framesift.pipeline.store.sources import Source
 from framesift.tasks.errors import FramesiftError
 
@@ -59,6 +58,7 @@ class _Unlisted:
         self.sources = {source.path: source for source in known if source.path not in listing.sources}
         scope = Scope(listing.present)
         self._expected = {path for path in self.sources if scope.covering(path)} if expecting else set()
+        self._listing = listing
         self._twins = defaultdict(list)
         for source in self.sources.values():
             if source.searchable:
@@ -68,18 +68,23 @@ class _Unlisted:
         """Find the same file under another path: through a link, or before it moved within the listing."""
         for path in self._twins.get(_identity(found), ()):
             moved = path in self._expected and not exists(path)
-            if path in self.sources and (moved or _same_file(path, found.path)):
+            if path in self.sources and (moved or real(path) == real(found.path)):
                 return self.sources.pop(path)
         return None
 
     def drop_deleted(self) -> list[str]:
         """Drop the files that were deleted, and list those that may be merely offline."""
         names_in, deleted, offline = cache(folder_names), [], []
-        for path in self._expected & self.sources.keys():
+        missing = self._expected & self.sources.keys()
+        folders = {
+            split(found.path)[0] for found in self._listing.sources.values() if missing and found.searchable
+        }
+        inhabited = {level for folder in folders for level in levels(folder)}
+        for path in missing:
             folder, name = split(path)
             if not self.sources[path].searchable:
                 del self.sources[path]
-            elif not names_in(folder):  # it may be the mount point of a drive that is not plugged in
+            elif folder not in inhabited or not names_in(folder):  # as if its drive were not plugged in
                 offline.append(path)
             elif name not in names_in(folder):
                 deleted.append(self.sources.pop(path).path)
@@ -124,10 +129,6 @@ def digest(*parts: object) -> int:
 
 def _identity(source: Source) -> tuple[str, int, str]:
     return split(source.path)[1], source.size, source.stamp
-
-
-def _same_file(first: str, second: str) -> bool:
-    return not is_url(first) and os.path.realpath(first) == os.path.realpath(second)
 
 
 def new_id(source: Source, taken: set[int]) -> int:

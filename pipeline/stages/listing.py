@@ -10,25 +10,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from framesift.pipeline.locations import absolute, file_system, is_url, join, speller, split
+from framesift.pipeline.locations import absolute, exists, file_system, is_url, join, real, speller, split
 from framesift.pipeline.stages.catalogue import is_catalogue, read_catalogue
-from framesift.pipeline.stages.scope import exists, glob_matcher, split_glob
+from framesift.pipeline.stages.scope import glob_matcher, split_glob
 from framesift.pipeline.store.manifest import MARKER
 from framesift.pipeline.store.sources import Columns, Source
 from framesift.tasks.errors import FramesiftError
 from framesift.tasks.media.kinds import skip_reason
 
-_STAMPS = (
-    "mtime",
-    "ETag",
-    "etag",
-    "LastModified",
-    "last_modified",
-    "updated",
-    "Last-Modified",
-    "modify",
-    "CRC",
-)
+# What the back ends call a file's time of modification, or its version.
+_STAMPS = "mtime", "ETag", "etag", "LastModified", "last_modified", "Last-Modified", "modify", "CRC"
+_LASTING = FileNotFoundError, PermissionError, NotADirectoryError
 
 Info = dict[str, Any]  # what fsspec says of a file
 
@@ -109,36 +101,13 @@ class _Lister:
     def _walk(self, first: _Visit) -> None:
         """Visit all below `first`. Links come last, so that a file keeps its own name where it can."""
         visits, links, walked = [first], deque[_Visit](), set()
-        files, spell = file_system(first.location)[0], speller(first.location)
+        spell = speller(first.location)
         while visits or links:
             visit = visits.pop() if visits else links.popleft()
-            path = file_system(visit.location)[1]
-            real = visit.location if is_url(visit.location) else os.path.realpath(path)
-            try:
-                info = files.info(path)
-                if info["type"] != "directory":
-                    if not visit.matcher:
-                        self._keep(real, _source(visit.location, info), visit.columns)
-                    continue
-                if real in walked:
-                    continue
-                walked.add(real)
-                if visit is not first and posixpath.basename(path).startswith("."):
-                    if not visit.matcher:
-                        self._keep(real, Source(visit.location, status="skipped", reason="hidden folder"), ())
-                    continue
-                entries = {posixpath.basename(e["name"].rstrip("/")): e for e in files.ls(path, detail=True)}
-            except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
-                self._keep(real, _unreachable(visit.location, error), visit.columns)
+            if (folder := real(visit.location)) in walked:
                 continue
-            except OSError as error:
-                if not os.path.islink(path):
-                    raise
-                self._keep(real, _unreachable(visit.location, error), visit.columns)
-                continue
-            if MARKER in entries:  # an index, whether ours or another
-                continue
-            for name, entry in sorted(entries.items()):
+            walked.add(folder)
+            for name, entry in self._open(visit, folder, named=visit is first):
                 matcher = None if not visit.matcher or visit.matcher.match(entry["name"]) else visit.matcher
                 below = _Visit(spell(entry["name"].rstrip("/")), visit.columns, matcher, visit.depth - 1)
                 if matcher and below.depth < 1:
@@ -148,12 +117,32 @@ class _Lister:
                 elif entry["type"] == "directory":
                     visits.append(below)
                 elif not matcher:
-                    self._keep(join(real, name), _source(below.location, entry), visit.columns)
+                    self._keep(join(folder, name), _source(below.location, entry), visit.columns)
 
-    def _keep(self, real: str, source: Source, columns: Columns) -> None:
+    def _open(self, visit: _Visit, resolved: str, named: bool) -> list[tuple[str, Info]]:
+        """Give a folder's entries by name. Anything else has none, and is kept as a source."""
+        files, path = file_system(visit.location)
+        try:
+            info = files.info(path)
+            if info["type"] != "directory":
+                source = _source(visit.location, info)
+            elif posixpath.basename(path).startswith(".") and not named:
+                source = Source(visit.location, status="skipped", reason="hidden folder")
+            else:
+                entries = {posixpath.basename(e["name"].rstrip("/")): e for e in files.ls(path, detail=True)}
+                return [] if MARKER in entries else sorted(entries.items())  # an index is no source
+        except OSError as error:
+            if not isinstance(error, _LASTING) and not os.path.islink(path):
+                raise
+            source = _unreachable(visit.location, error)
+        if not visit.matcher or source.status == "failed":
+            self._keep(resolved, source, visit.columns)
+        return []
+
+    def _keep(self, resolved: str, source: Source, columns: Columns) -> None:
         self._met += 1
         sources = self.listing.sources
-        location = self._seen.setdefault(source.path if real == source.path else real, source.path)
+        location = self._seen.setdefault(resolved, source.path)
         earlier = sources.setdefault(location, source)
         if columns and not earlier.columns:
             sources[location] = earlier._replace(columns=columns)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from fsspec.utils import glob_translate
 
-from framesift.pipeline.locations import file_system, split
+from framesift.pipeline.locations import exists, file_system, levels, split
 
 
 def split_glob(location: str) -> tuple[str, list[str]]:
@@ -30,11 +30,6 @@ def glob_matcher(root: str, patterns: list[str]) -> re.Pattern[str]:
     return re.compile(f"{re.escape(prefix)}{'/?' if not prefix else '/'}{glob_translate('/'.join(patterns))}")
 
 
-def exists(location: str) -> bool:
-    files, path = file_system(location)
-    return bool(files.exists(path))
-
-
 class Scope:
     """Some files, folders and globs, with all that lies under them."""
 
@@ -47,25 +42,10 @@ class Scope:
 
     def covering(self, location: str) -> list[str]:
         """List those of the given locations that stand for this one."""
-        levels = [location]
-        while (folder := split(levels[-1])[0]) != levels[-1] and folder:
-            levels.append(folder)
-        found = [level for level in levels if level in self._literal]
+        route = levels(location)
+        found = [level for level in route if level in self._literal]
         for pattern, (root, matcher) in self._globs.items():
-            if root in levels and any(
-                matcher.match(file_system(level)[1]) for level in levels[: levels.index(root)]
-            ):
+            inside = route[: route.index(root)] if root in route else []
+            if any(matcher.match(file_system(level)[1]) for level in inside):
                 found.append(pattern)
         return found
-
-
-def below(folder: str, location: str) -> str | None:
-    """Give the path of `location` within `folder`: empty if they are one, and None if it is outside."""
-    names: list[str] = []
-    while location != folder:
-        above, name = split(location)
-        if above in (location, ""):
-            return None
-        location = above
-        names.insert(0, name)
-    return "/".join(names)

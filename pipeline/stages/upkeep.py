@@ -2,19 +2,19 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from framesift.pipeline.cluster.runner import Runner
-from framesift.pipeline.locations import Location, join
+from framesift.pipeline.locations import Location, below, exists, join, real
 from framesift.pipeline.stages.catalogue import is_catalogue
 from framesift.pipeline.stages.changes import some
 from framesift.pipeline.stages.editing import Sources, Summary, arguments, changing, finish
 from framesift.pipeline.stages.listing import catalogue_paths, look_up
 from framesift.pipeline.stages.merging import compacted
 from framesift.pipeline.stages.publishing import publish, without_sources
-from framesift.pipeline.stages.scope import Scope, below, exists
+from framesift.pipeline.stages.scope import Scope
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.manifest import read_manifest
 from framesift.pipeline.store.sources import Source, write_sources
@@ -98,24 +98,34 @@ def relocate(index: Location, old: Location, new: Location) -> Summary:
 
 def _select(known: Sequence[Source], given: Sequence[str]) -> set[str]:
     """Find the paths that the arguments of `remove` stand for."""
-    meanings = {}  # the argument, by each location that it stands for
+    meanings = {
+        argument: [path for path, _ in catalogue_paths(argument)] if is_catalogue(argument) else [argument]
+        for argument in given
+    }
+    matches = _matches(known, meanings, str)
+    if unmatched := {argument: meanings[argument] for argument in given if not matches[argument]}:
+        matches |= _matches(known, unmatched, real)
     for argument in given:
-        for location in (
-            (path for path, _ in catalogue_paths(argument)) if is_catalogue(argument) else [argument]
-        ):
-            meanings[location] = argument
-    scope, matches = Scope(meanings), defaultdict(set)
-    for source in known:
-        for location in scope.covering(source.path):
-            matches[location].add(source.path)
-    selected, used = set(), set()
-    for location, paths in matches.items():
-        # A folder named `scans [1999]` that is gone from the disk is still no pattern.
-        selected |= {path for path in paths if below(location, path) is not None} or paths
-        used.add(meanings[location])
-    for argument in given:
-        if argument not in used and not exists(argument):
+        if not matches[argument] and not exists(argument):
             raise FramesiftError(f"Nothing in the index matches {argument}, so nothing was removed.")
-        if argument not in used:
+        if not matches[argument]:
             _log.warning("Nothing in the index matches %s.", argument)
-    return selected
+    return set().union(*matches.values())
+
+
+def _matches(
+    known: Sequence[Source], meanings: Mapping[str, list[str]], spell: Callable[[str], str]
+) -> dict[str, set[str]]:
+    """Give the paths under each argument's locations, when both are written as `spell` writes them."""
+    scope = Scope(spell(location) for locations in meanings.values() for location in locations)
+    literal, patterned = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    for source in known:
+        for location in scope.covering(path := spell(source.path)):
+            (patterned if below(location, path) is None else literal)[location].add(source.path)
+    # A folder named `scans [1999]` that is gone from the disk is still no pattern.
+    return {
+        argument: {
+            path for location in map(spell, locations) for path in literal[location] or patterned[location]
+        }
+        for argument, locations in meanings.items()
+    }

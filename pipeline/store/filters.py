@@ -4,7 +4,6 @@ import logging
 import operator
 import re
 from collections.abc import Callable, Sequence
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -29,7 +28,8 @@ _CONDITION = re.compile(
     (?:$|\s(?P<joint>and|or)\s(?=[^<>=!~]+{_COMPARISON}))""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
-_NUMBER = re.compile(r"[-+]?\d*\.?\d+")
+_NUMBER = re.compile(r"[-+]?\d*\.?\d+(e[-+]?\d+)?", re.IGNORECASE)
+_DATE = re.compile(r"\d{4}(-\d\d(-\d\d)?)?")
 
 
 def matching_sources(columns: pa.ChunkedArray, conditions: Sequence[str]) -> Bools:
@@ -73,14 +73,31 @@ def _unquoted(text: str) -> str:
 def _compare(cells: list[str], comparison: str, value: str) -> list[bool]:
     if comparison == "~":
         return [value.casefold() in cell.casefold() for cell in cells]
-    wanted, keys = _key(value), [_key(cell) for cell in cells]
     if comparison not in _ORDERINGS:
-        return [(key == wanted) == (comparison in ("=", "==")) for key in keys]
-    if odd := [cell for cell, key in zip(cells, keys, strict=True) if cell and type(key) is not type(wanted)]:
-        _log.warning("Values such as %r cannot be compared with %r, so they do not match.", odd[0], value)
-    return [key != "" and type(key) is type(wanted) and _ORDERINGS[comparison](key, wanted) for key in keys]
+        return [(_text(cell) == _text(value)) == (comparison in ("=", "==")) for cell in cells]
+    # Dates such as 01/02/2024 and numbers such as 1,234 have no one meaning, so they are never guessed at.
+    if not _NUMBER.fullmatch(value) and not _DATE.fullmatch(value):
+        raise UsageError(f"{comparison} takes a number like 1234.5 or a date like 2024-01-31, not {value!r}.")
+    verdicts = [_in_order(cell, _ORDERINGS[comparison], value) for cell in cells]
+    if odd := [cell for cell, verdict in zip(cells, verdicts, strict=True) if cell and verdict is None]:
+        problem = f"Values such as {odd[0]!r} cannot be compared with {value}"
+        if all(verdict is None for verdict in verdicts):
+            raise UsageError(
+                f"{problem}. In the catalogue, write numbers like 1234.5 and dates like 2024-01-31."
+            )
+        _log.warning("%s, so they do not match.", problem)
+    return list(map(bool, verdicts))
 
 
-def _key(text: str) -> Decimal | str:
-    """Numbers compare as numbers, and all else as text of any case."""
-    return Decimal(text) if _NUMBER.fullmatch(text) else text.casefold()
+def _in_order(cell: str, ordering: Callable[[Any, Any], bool], value: str) -> bool | None:
+    if _NUMBER.fullmatch(cell) and _NUMBER.fullmatch(value):
+        return ordering(float(cell), float(value))
+    date = _DATE.fullmatch(re.split("[T ]", cell)[0])
+    if date and _DATE.fullmatch(value) and len(date[0]) >= len(value):
+        return ordering(date[0][: len(value)], value)  # all of March is <= 2024-03
+    return None
+
+
+def _text(cell: str) -> str:
+    """Equality is of text, as 1.10 may be a shelf mark; but exports do write 1950 as 1950.0."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", cell).casefold()

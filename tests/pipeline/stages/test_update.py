@@ -84,6 +84,7 @@ def test_an_unmounted_drive_is_never_dropped(
     (archive / drive).resolve().rename(archive.with_name("unplugged"))
     if mount_point_stays:
         (archive / drive).mkdir()
+        (archive / drive / "NOT MOUNTED.txt").touch()
     build(archive, index, client)
     assert "Cannot reach" in caplog.text
     with pytest.raises(FramesiftError, match="offline"):
@@ -95,6 +96,7 @@ def test_the_same_file_by_another_route_is_not_added_again(photos, archive, inde
     archive.with_name("alias").symlink_to(archive)
     assert add(index, archive.with_name("alias"), client)["images"] == 6
     assert sum(map(tally, photos)) == 0
+    assert remove(index, archive / "a", client)["images"] == 3
 
 
 def test_changed_settings_redo_everything_and_then_stay(photos, tmp_path, archive, index, client):

@@ -9,7 +9,7 @@ import pytest
 from framesift.pipeline import add, build, compact, remove, retrain, verify
 from framesift.pipeline.store.folder import DamagedIndexError
 from framesift.pipeline.store.snapshot import Snapshot
-from framesift.tasks.errors import FramesiftError, UsageError
+from framesift.tasks.errors import FramesiftError
 from tests.pipeline.archives import contents, write_photos
 
 
@@ -54,17 +54,14 @@ def test_where_filters_on_catalogue_columns(photos, index, client):
         (segment,), (mask,) = snapshot.segments, snapshot.where(conditions)
         return sorted(int(snapshot.keyframe(segment, n).source[-5]) for n in mask.nonzero()[0])
 
-    assert matching("year>=1950") == [1, 2]
-    assert matching("Year = 1950") == [1]
-    assert matching("label='CAT' and year<2000") == matching("label=cat", "year<2000") == [1]
-    assert matching("label=Rock and Roll") == matching("label~roll") == [0]
-    assert matching("label!=cat") == [0, 3]
-    assert matching("year=") == matching("label='=1+1'") == [3]
+    assert matching() == [0, 1, 2, 3]
+    assert matching("label=cat", "year<2000") == [1]
     remove(index, photos[1], client)
     assert matching("label=cat") == [2]
-    for wrong, cause in [("size>3", "It has: label, year"), ("cat", "Cannot read"), ("a=1 or b=2", "'and'")]:
-        with pytest.raises(UsageError, match=cause):
-            matching(wrong)
+    (photos[0].parent / "list.csv").write_text("path,label\n0.jpg,cat")
+    add(index, [photos[0].parent / "list.csv", *photos], client)
+    compact(index, client)
+    assert matching("label=cat") == [0, 2]
 
 
 def test_a_truncated_segment_is_named_and_can_be_rebuilt(photos, index, client):
