@@ -7,13 +7,14 @@ from typing import Annotated
 
 import typer
 
-from framesift.pipeline.cli import changing, reading, shots
+from framesift.pipeline.cli import changing, reading, searching, shots
 from framesift.pipeline.cli.output import say
 from framesift.tasks.errors import FramesiftError, UsageError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     changing.build,
+    searching.search,
     shots.shots,
     reading.info,
     reading.errors,

@@ -85,7 +85,7 @@ def start(*arguments, **options):
     """Start the command line in a process group of its own, with faults switched on."""
     return subprocess.Popen(
         [*FRAMESIFT, *map(str, arguments)],
-        env={**os.environ, "PYTHONPATH": str(FAULTS)},
+        env={**os.environ, "PYTHONPATH": os.pathsep.join([str(FAULTS), *filter(None, sys.path)])},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -1,0 +1,85 @@
+"""The search command."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from framesift.pipeline.cli.export import ExportOption, write_export
+from framesift.pipeline.cli.options import FormatOption, IndexArgument, parse_time
+from framesift.pipeline.cli.output import print_rows, say
+from framesift.tasks.errors import UsageError
+
+if TYPE_CHECKING:
+    from framesift.pipeline.query import Hit
+    from framesift.tasks.arrays import Box
+
+_FIELDS = "source", "page", "time", "start", "end", "score", "inliers", "verified", "mirrored", "outline"
+
+
+def search(
+    index: IndexArgument,
+    file: Annotated[str, typer.Argument(help="A picture or video to search with.")],
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="Seconds or h:mm:ss into a video.")] = None,
+    page: Annotated[int, typer.Option(min=1, metavar="N", help="The page of a multi-page picture.")] = 1,
+    box: Annotated[str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="Search for this part only.")] = None,
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many hits to print.")] = 20,
+    ranking: Annotated[
+        Literal["default", "tfidf"], typer.Option(help="tfidf is Video Google's own.")
+    ] = "default",
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="CONDITION", help="On a catalogue column, as in 'year>=1950'.")
+    ] = None,
+    sheet: Annotated[Path | None, typer.Option(metavar="FILE.jpg", help="Also draw the hits.")] = None,
+    export: ExportOption = None,
+    format: FormatOption = "table",
+) -> None:
+    """Find where else a picture, or a thing in it, appears."""
+    time, region = None if at is None else parse_time(at), None if box is None else _parse_box(box)
+    from framesift.pipeline.query import Index
+
+    opened = Index.open(index)
+    picture = opened.read(file, at=time, page=page, box=region)
+    hits = opened.search_picture(picture, top=top, ranking=ranking, where=where or ())
+    print_hits(hits, format)
+    if sheet:
+        from framesift.pipeline.query.sheet import draw_sheet
+
+        if sheet.exists() and sheet.resolve() in (
+            Path(name).resolve() for name in [file, *(hit.source for hit in hits)]
+        ):
+            raise UsageError(f"The sheet would overwrite {sheet}, which is the query or a hit.")
+        draw_sheet(opened, hits, sheet, query=picture)
+    if export:
+        shots = (hit for hit in hits if hit.verified)
+        write_export(
+            export, [(s.source, s.start, s.end) for s in shots if s.start is not None and s.end is not None]
+        )
+
+
+def print_hits(hits: Sequence["Hit"], format: str) -> None:
+    """Print hits with their catalogue columns: nested in JSON, and beside the rest otherwise."""
+    fields = [name for name in _FIELDS if name != "outline" or format != "table"]
+    rows = [{name: getattr(hit, name) for name in fields} for hit in hits]
+    for row, hit in zip(rows, hits, strict=True):
+        if format == "json":
+            row |= {"columns": hit.columns} if any(hit.columns for hit in hits) else {}
+        else:
+            row |= {
+                f"columns.{name}" if name in _FIELDS else name: text for name, text in hit.columns.items()
+            }
+    print_rows(rows, list(dict.fromkeys([*fields, *(name for row in rows for name in row)])), format)
+    if not hits and format == "table":
+        say("Nothing matches.")
+
+
+def _parse_box(text: str) -> "Box":
+    try:
+        x0, y0, x1, y1 = corners = [float(number) for number in text.strip("()[] ").replace(",", " ").split()]
+    except ValueError:
+        corners = [math.nan]
+    if not all(map(math.isfinite, corners)):
+        raise UsageError(f"A box is four numbers of pixels, X0,Y0,X1,Y1, not {text!r}.")
+    return x0, y0, x1, y1
