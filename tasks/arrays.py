@@ -1,4 +1,4 @@
-"""Names for the array types that functions pass to each other."""
+"""The array types that functions pass to each other, and a quick way to order one."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,3 +17,8 @@ Doubles = NDArray[np.float64]
 
 # x0, y0, x1, y1, measured from the outer corner of the top left pixel.
 Box = tuple[float, float, float, float]
+
+
+def stable_order(keys: NDArray[np.integer]) -> Int64s:
+    """A stable argsort of 32-bit keys. Sorting them with their indices attached is several times quicker."""
+    return np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF

@@ -11,3 +11,7 @@ class UsageError(FramesiftError, ValueError):
 
 class UnreadableSourceError(FramesiftError):
     """The file itself is at fault: it is empty, damaged, past a limit or of an unknown format."""
+
+
+class NothingToMatchError(FramesiftError):
+    """The query has no features."""

@@ -10,7 +10,7 @@ from framesift.tasks.kernels.vector import Vector
 
 LANES = 16
 DOG_ROWS = 3  # rows of each difference that are held at a time
-EDGE_RATIO = 10.0  # the most that one curvature may exceed the other by
+EDGE_RATIO = 20.0  # the most that one curvature may exceed the other by; twice Lowe's, for smooth objects
 
 
 @routine

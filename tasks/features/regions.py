@@ -19,7 +19,7 @@ from framesift.tasks.kernels.simd import scratch
 ORIENTATION_STEP = 0.6
 ORIENTATION_BLUR = 1.0
 DESCRIPTOR_STEP = 0.85
-DESCRIPTOR_BLUR = 0.8
+DESCRIPTOR_BLUR = 0.5  # sharper than the blob's own level; the grid's differences blur too
 _ORIENTATION_WINDOW = gaussian_window(3.0, 8.0)
 _DESCRIPTOR_WINDOW = gaussian_window(8.0)
 

@@ -11,12 +11,12 @@ class FeatureSettings:
     """Budgets, so that a picture costs about the same whatever its size or contrast."""
 
     detector: Detector = "dog"
-    pixels: int = 1_000_000  # pictures are scaled to about this many before detection
+    pixels: int = 1_600_000  # pictures are scaled to about this many before detection
     max_features: int = 3000  # the strongest are kept
 
 
 PRESETS = {
-    "fast": FeatureSettings(pixels=500_000, max_features=1500),
+    "fast": FeatureSettings(pixels=600_000, max_features=1500),
     "default": FeatureSettings(),
-    "accurate": FeatureSettings(pixels=2_000_000, max_features=6000),
+    "accurate": FeatureSettings(pixels=3_200_000, max_features=6000),
 }

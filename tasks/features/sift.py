@@ -11,12 +11,12 @@ from framesift.tasks.features.layout import DIMENSIONS
 from framesift.tasks.features.orientation import MAX_ORIENTATIONS
 from framesift.tasks.features.regions import describe_regions, round_regions
 from framesift.tasks.features.scale_space import build_scale_space, resize
+from framesift.tasks.features.selection import strengths, strongest
 from framesift.tasks.features.settings import PRESETS, FeatureSettings
 from framesift.tasks.features.shape import adapt_shapes
 
-MAX_ZOOM = 2.0  # more finds only the interpolation's own blobs
+MAX_ZOOM = 3.0  # more finds only the interpolation's own blobs
 MIN_CONTRAST = 0.6  # grey levels; below it, blobs are noise and JPEG blocks
-SCALE_PREFERENCE = 0.3  # larger blobs survive more changes, so they outrank smaller ones of equal contrast
 
 
 class Features(NamedTuple):
@@ -37,9 +37,9 @@ def sift(grey: UInt8s, settings: FeatureSettings = PRESETS["default"]) -> Featur
     zoom = min(math.sqrt(settings.pixels / grey.size), MAX_ZOOM)
     resized = resize(grey, zoom)
     space, blobs = build_scale_space(resized, zoom, MIN_CONTRAST)
-    strength = blobs.contrast * blobs.sigma ** np.float32(SCALE_PREFERENCE)
+    strength = strengths(blobs, resized.shape)
     # Regions stay in the order of the pyramid's rows, which the cache likes.
-    chosen = np.sort(_strongest(strength, settings.max_features))
+    chosen = np.sort(strongest(strength, settings.max_features))
     regions = round_regions(blobs.xy[chosen], blobs.sigma[chosen])
     if settings.detector == "affine":
         adapt_shapes(space, regions)
@@ -49,14 +49,8 @@ def sift(grey: UInt8s, settings: FeatureSettings = PRESETS["default"]) -> Featur
     descriptors = np.empty((most, DIMENSIONS), np.uint8)
     count = describe_regions(space, regions, owners, angles, descriptors)
     strength = strength[chosen][owners[:count]]
-    kept = _strongest(strength, settings.max_features)
+    kept = strongest(strength, settings.max_features)
     regions = regions[owners[kept]]
     shrink = np.divide(grey.shape, resized.shape, dtype=np.float32)[::-1]
     xy = (regions[:, :2] + 0.5) * shrink - 0.5
     return Features(xy, regions[:, 2] / np.float32(zoom), angles[kept], strength[kept], descriptors[kept])
-
-
-def _strongest(strength: Floats, count: int) -> np.ndarray:
-    """The indices of the `count` highest, highest first; ties go by index, on every CPU."""
-    keys = (-strength.view(np.int32).astype(np.int64) << 32) + np.arange(len(strength))
-    return np.sort(keys)[:count] & 0xFFFFFFFF

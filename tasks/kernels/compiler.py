@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from platformdirs import user_cache_path
 
@@ -35,6 +36,13 @@ def routine(function: Function) -> Function:
     return cast(
         Function, numba.njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
     )
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only view, so that arrays from memory and from a mapped file share one compiled kernel."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
 
 
 def cache_folder() -> Path:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from framesift.tasks.arrays import Bools, Int64s, UInt32s
+from framesift.tasks.arrays import Bools, Int64s, UInt32s, stable_order
 from framesift.tasks.retrieval.geometry import pack_poses, pack_positions
 from framesift.tasks.retrieval.keyframe import Described
 from framesift.tasks.retrieval.postings import MAX_KEYFRAMES, Postings
@@ -64,8 +64,7 @@ def document_frequencies(postings: Postings, words: int, keep: Bools) -> UInt32s
 def _sorted_by_word(words: np.ndarray, columns: list[np.ndarray], feature_counts: UInt32s) -> Postings:
     if len(feature_counts) > MAX_KEYFRAMES:
         raise ValueError(f"a segment holds at most {MAX_KEYFRAMES} keyframes")
-    # Sorting numbers is several times quicker than a stable argsort.
-    order = np.sort(words.astype(np.int64) << 32 | np.arange(len(words))) & 0xFFFFFFFF
+    order = stable_order(words)
     sizes = np.bincount(words)
     present = np.flatnonzero(sizes).astype(np.uint32)
     offsets = np.concatenate([[0], np.cumsum(sizes[present])]).astype(np.uint32)

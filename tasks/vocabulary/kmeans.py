@@ -4,9 +4,9 @@ import numpy as np
 
 from framesift.tasks.arrays import Int32s, Int64s, UInt8s
 from framesift.tasks.features.layout import DIMENSIONS
-from framesift.tasks.kernels.compiler import kernel
+from framesift.tasks.kernels.compiler import frozen, kernel
 from framesift.tasks.kernels.simd import convert, load, store
-from framesift.tasks.vocabulary.nearest import frozen, nearest
+from framesift.tasks.vocabulary.nearest import nearest
 
 Statistics = Int64s  # (centres, 129): the sum of each centre's rows, then their count
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from framesift.tasks.arrays import Int8s, Int32s, Int64s, UInt8s
 from framesift.tasks.features.layout import DIMENSIONS
-from framesift.tasks.kernels.compiler import kernel, routine
+from framesift.tasks.kernels.compiler import frozen, kernel, routine
 from framesift.tasks.kernels.dot import LANES, add_dots
 from framesift.tasks.kernels.simd import convert, least, load, scratch, splat, store, total
 from framesift.tasks.kernels.vector import Vector
@@ -36,13 +36,6 @@ def pack(centres: UInt8s | Int8s, starts: Int64s | None = None) -> Panels:
     panels = Panels(blocks, np.full((len(blocks), LANES), NO_KEY, np.int32), first_block)
     _fill(frozen(centres.view(np.int8)), frozen(centres.view(np.int32)), frozen(starts), panels)
     return panels
-
-
-def frozen(array: np.ndarray) -> np.ndarray:
-    """A read-only view, so that arrays from memory and from a mapped file share one compiled kernel."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
 
 
 def nearest(rows: UInt8s, centres: UInt8s, count: int = 1) -> Int32s:

@@ -4,14 +4,13 @@ import numpy as np
 
 from framesift.tasks.arrays import Int32s, Int64s, UInt8s, UInt64s
 from framesift.tasks.features.layout import DIMENSIONS, MIRROR
-from framesift.tasks.kernels.compiler import kernel
+from framesift.tasks.kernels.compiler import frozen, kernel
 from framesift.tasks.kernels.dot import LANES
 from framesift.tasks.kernels.simd import bitmask, load, store
 from framesift.tasks.vocabulary.nearest import (
     MAX_GROUP,
     NO_KEY,
     NUMBER_BITS,
-    frozen,
     nearest,
     nearest_keys,
     pack,

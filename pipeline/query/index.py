@@ -1,0 +1,159 @@
+"""Search a published index."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, BinaryIO, Literal
+
+import numpy as np
+
+from framesift.pipeline.locations import Location
+from framesift.pipeline.query.files import open_media
+from framesift.pipeline.query.hit import Hit
+from framesift.pipeline.store.snapshot import Keyframe, Snapshot
+from framesift.tasks.arrays import Bools, Box
+from framesift.tasks.errors import NothingToMatchError, UsageError
+from framesift.tasks.media.query import read_query
+from framesift.tasks.picture import Picture
+from framesift.tasks.retrieval.corpus import Corpus
+from framesift.tasks.retrieval.keyframe import describe
+from framesift.tasks.retrieval.outline import outline
+from framesift.tasks.retrieval.parts import Ranking
+from framesift.tasks.retrieval.query import Query, make_query
+from framesift.tasks.retrieval.ranking import Ranked, best_of_groups, rank
+from framesift.tasks.retrieval.verification import Fit
+from framesift.tasks.vocabulary.quantizer import Quantizer
+
+if TYPE_CHECKING:
+    from framesift.tasks.retrieval.tfidf import TfIdf
+
+RankingChoice = Literal["default", "tfidf"] | Ranking
+
+
+class Index:
+    """An index as it was when opened. Its files are mapped, not read, and threads may share it."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+
+    @classmethod
+    def open(cls, location: Location) -> "Index":
+        return cls(Snapshot.open(location))
+
+    def search(
+        self,
+        file: Location | BinaryIO,
+        *,
+        at: float | None = None,
+        page: int = 1,
+        box: Box | None = None,
+        top: int = 20,
+        ranking: RankingChoice = "default",
+        where: Sequence[str] = (),
+    ) -> list[Hit]:
+        """Find what is in `box` of a picture, or of a video `at` some seconds. One hit a still or shot."""
+        picture = self.read(file, at=at, page=page, box=box)
+        return self.search_picture(picture, top=top, ranking=ranking, where=where)
+
+    def read(
+        self, file: Location | BinaryIO, *, at: float | None = None, page: int = 1, box: Box | None = None
+    ) -> Picture:
+        """Decode a query at the size that this index's features need."""
+        if not isinstance(file, str | os.PathLike):
+            return read_query(file, self.snapshot.settings.features.pixels, at, box, page)
+        with open_media(file) as opened:
+            return self.read(opened, at=at, page=page, box=box)
+
+    def search_picture(
+        self,
+        picture: Picture,
+        *,
+        top: int = 20,
+        ranking: RankingChoice = "default",
+        where: Sequence[str] = (),
+    ) -> list[Hit]:
+        """As `search`, for a picture that is decoded already."""
+        if top < 1:
+            raise UsageError(f"top is the number of hits to give, so at least 1, not {top}.")
+        conditions = [where] if isinstance(where, str) else where
+        allowed = np.concatenate([np.empty(0, bool), *self.snapshot.where(conditions)])
+        described = describe(picture, self.snapshot.settings.features)
+        if not len(described.xy):
+            raise NothingToMatchError("There is nothing to match: the query is blank or too small.")
+        x0, y0, x1, y1 = np.divide(picture.region, max(picture.width, picture.height))
+        query = make_query(described, (x0, y0, x1, y1), self._quantizer)
+        return self._hits(query, self._rank(query, allowed, ranking), top)
+
+    def thumbnail(self, hit: Hit) -> bytes:
+        """A small JPEG of the hit's whole picture, from the index."""
+        segment, number = self._corpus.locate(hit.keyframe)
+        return self.snapshot.segments[segment].thumbnail(number)
+
+    def _place(self, keyframe: int) -> Keyframe:
+        segment, number = self._corpus.locate(keyframe)
+        return self.snapshot.keyframe(self.snapshot.segments[segment], number)
+
+    def _rank(self, query: Query, allowed: Bools, ranking: RankingChoice) -> Ranked:
+        if isinstance(ranking, Ranking):
+            return rank(query, self._corpus, allowed, ranking)
+        if ranking == "default":
+            return rank(query, self._corpus, allowed, Ranking())
+        if ranking != "tfidf":
+            raise UsageError(f"The ranking is 'default' or 'tfidf', not {ranking!r}.")
+        # Verification only marks the hits here; the order is the paper's, which knows no mirroring.
+        marked = rank(query, self._corpus, allowed, Ranking(expansion=False))
+        scores = np.zeros_like(marked.scores)
+        scores[::2] = self._tfidf.scores(query, allowed)
+        return marked._replace(scores=scores)
+
+    def _hits(self, query: Query, ranked: Ranked, top: int) -> list[Hit]:
+        best = best_of_groups(ranked.scores, self._corpus, 1)
+        # Equal scores go by name, not by the order in which sources happened to be added.
+        best = best[ranked.scores[best] >= ranked.scores[best[:top]].min(initial=np.inf)]
+        places = {side: self._place(side >> 1) for side in best.tolist()}
+        order = sorted(
+            places,
+            key=lambda side: (
+                -ranked.scores[side],
+                places[side].source,
+                places[side].page,
+                places[side].time,
+            ),
+        )
+        fits = dict(zip(ranked.verified["side"].tolist(), ranked.verified, strict=True))
+        return [_hit(query, ranked, side, places[side], fits.get(side)) for side in order[:top]]
+
+    @cached_property
+    def _corpus(self) -> Corpus:
+        segments = self.snapshot.segments
+        return Corpus([segment.postings for segment in segments], [segment.groups for segment in segments])
+
+    @cached_property
+    def _quantizer(self) -> Quantizer:
+        return Quantizer(self.snapshot.vocabulary)
+
+    @cached_property
+    def _tfidf(self) -> "TfIdf":
+        from framesift.tasks.retrieval.tfidf import TfIdf  # loads SciPy
+
+        return TfIdf(self._corpus, self.snapshot.document_frequencies, self.snapshot.keyframe_count)
+
+
+def _hit(query: Query, ranked: Ranked, side: int, place: Keyframe, fit: Fit | None) -> Hit:
+    corners = None if fit is None else outline(query, ranked.sides, fit) * max(place.width, place.height)
+    return Hit(
+        source=place.source,
+        page=place.page,
+        time=place.time,
+        start=place.start,
+        end=place.end,
+        score=float(f"{ranked.scores[side]:.5g}"),
+        inliers=0 if fit is None else int(fit["inliers"]),
+        verified=fit is not None,
+        mirrored=fit is not None and bool(side & 1),
+        outline=None if corners is None else corners.round(1).tolist(),
+        width=place.width,
+        height=place.height,
+        columns=place.columns,
+        keyframe=side >> 1,
+    )

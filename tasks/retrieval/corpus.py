@@ -1,0 +1,63 @@
+"""The segments that a search runs over, as one run of keyframes."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from framesift.tasks.arrays import Bools, Int64s, UInt16s
+from framesift.tasks.kernels.compiler import frozen, kernel
+from framesift.tasks.kernels.simd import bitmask, load, lowest_bit
+from framesift.tasks.retrieval.postings import Postings
+
+LANES = 64
+
+
+class Corpus:
+    """`groups` gives each segment's keyframes a number that is equal within one still or shot."""
+
+    def __init__(self, segments: Sequence[Postings], groups: Sequence[Int64s]) -> None:
+        self.segments = segments
+        self.firsts = np.cumsum([0, *map(len, groups)])
+        self.keyframes = int(self.firsts[-1])
+        none = np.empty(0, np.int64)
+        self.groups = np.concatenate([none, *map(np.add, groups, self.firsts)])
+        self.feature_counts = np.concatenate([none, *(postings.feature_counts for postings in segments)])
+
+    def locate(self, keyframe: int) -> tuple[int, int]:
+        """A keyframe's segment, and its number there."""
+        segment = int(self.firsts.searchsorted(keyframe, side="right")) - 1
+        return segment, keyframe - int(self.firsts[segment])
+
+    def split(self, mask: Bools) -> Iterator[Bools]:
+        return (mask[first:beyond] for first, beyond in zip(self.firsts, self.firsts[1:], strict=False))
+
+    def features(self, keyframe: int) -> tuple[Postings, Int64s]:
+        """The postings that hold a keyframe's features, and their rows.
+
+        A scan of two bytes a feature is quick enough, and saves storing a forward index.
+        """
+        segment, number = self.locate(keyframe)
+        rows = np.empty(self.feature_counts[keyframe], np.int64)
+        _find_rows(frozen(self.segments[segment].keyframes), number, rows)
+        return self.segments[segment], rows
+
+
+def words_at(postings: Postings, rows: Int64s) -> Int64s:
+    return postings.words[postings.offsets.searchsorted(rows.astype(np.uint32), side="right") - 1].astype(
+        np.int64
+    )
+
+
+@kernel
+def _find_rows(keyframes: UInt16s, wanted: int, rows: Int64s) -> None:
+    count, whole = 0, len(keyframes) // LANES * LANES
+    for start in range(0, whole, LANES):
+        equal = bitmask((load(keyframes, start, LANES) ^ wanted) < 1)
+        while equal and count < len(rows):
+            rows[count] = start + lowest_bit(equal)
+            equal &= equal - 1
+            count += 1
+    for row in range(whole, len(keyframes)):
+        if keyframes[row] == wanted and count < len(rows):
+            rows[count] = row
+            count += 1
