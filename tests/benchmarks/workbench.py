@@ -100,7 +100,8 @@ def run_peer(peer: str, dataset: Dataset) -> Run:
 def search(location: Path, dataset: Dataset, **options) -> Searched:
     """Time warm queries from their files, and score their whole rankings."""
     index, top = Index.open(location), len(dataset.pictures)
-    index.search(dataset.queries[0].path, **options)
+    for query in dataset.queries[:3]:
+        index.search(query.path, box=query.box, **options)
     start = time.perf_counter()
     hits = [index.search(query.path, box=query.box, top=top, **options) for query in dataset.queries]
     seconds = (time.perf_counter() - start) / len(hits)
