@@ -7,14 +7,16 @@ from typing import Annotated
 
 import typer
 
-from framesift.pipeline.cli import changing, reading, searching, shots
+from framesift.pipeline.cli import changing, demo, locate, reading, searching, shots
 from framesift.pipeline.cli.output import say
 from framesift.tasks.errors import FramesiftError, UsageError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
+    demo.demo,
     changing.build,
     searching.search,
+    locate.locate,
     shots.shots,
     reading.info,
     reading.errors,

@@ -10,7 +10,7 @@ from framesift.pipeline.cli.export import ExportOption, write_export
 from framesift.pipeline.cli.options import FormatOption
 from framesift.pipeline.cli.output import print_rows, say
 from framesift.pipeline.text import clock
-from framesift.tasks.errors import UnreadableSourceError, UsageError
+from framesift.tasks.errors import UsageError
 from framesift.tasks.media.shots import Shot, join_shots
 
 
@@ -23,19 +23,19 @@ def shots(
     format: FormatOption = "table",
 ) -> None:
     """List the shots of a video: it is divided at cuts, dissolves, wipes and fades."""
-    from framesift.pipeline.locations import absolute, file_system
+    import cv2
+
+    from framesift.pipeline.locations import absolute
+    from framesift.pipeline.media import open_media
     from framesift.tasks.media.scan import PREVIEW_ONLY, scan_video
     from framesift.tasks.media.thumbnails import encode_thumbnail
 
     if sheet and sheet.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise UsageError(f"--sheet takes a file that ends in .jpg or .png, not {sheet}.")
-    files, path = file_system(video)
-    with files.open(path, "rb") as file:
+    cv2.setNumThreads(1)  # sharing out such small pictures costs more than it saves
+    with open_media(video) as file:
         scan = scan_video(file, PREVIEW_ONLY if sheet else None)
-        try:
-            thumbnails = {keyframe.time: encode_thumbnail(keyframe.picture) for keyframe in scan}
-        except UnreadableSourceError as error:
-            raise UnreadableSourceError(f"{video}: {error}") from error
+        thumbnails = {keyframe.time: encode_thumbnail(keyframe.picture) for keyframe in scan}
     found = join_shots([scan.part])
     rows = [
         {"start": shot.start, "end": shot.end, "first_frame": frame}

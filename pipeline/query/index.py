@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal
 import numpy as np
 
 from framesift.pipeline.locations import Location
-from framesift.pipeline.query.files import open_media
+from framesift.pipeline.media import open_media
 from framesift.pipeline.query.hit import Hit
 from framesift.pipeline.store.snapshot import Keyframe, Snapshot
 from framesift.tasks.arrays import Bools, Box

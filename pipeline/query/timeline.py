@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from framesift.pipeline.locations import file_system, is_url, split
+from framesift.pipeline.locations import is_url, split
+from framesift.pipeline.media import open_media
 from framesift.pipeline.text import printable
 from framesift.tasks.errors import FramesiftError
 from framesift.tasks.media.playback import open_video
@@ -88,8 +89,7 @@ def as_edl(events: Sequence[Event]) -> str:
 
 
 def _read_clock(source: str) -> Clock:
-    files, path = file_system(source)
-    with files.open(path, "rb") as file, open_video(file) as video:
+    with open_media(source) as file, open_video(file) as video:
         stated, timecode = video.rate, video.timecode()
     rate = RationalTime.nearest_smpte_timecode_rate(float(stated))
     can_drop = Fraction(rate).limit_denominator(1001) in (Fraction(30000, 1001), Fraction(60000, 1001))

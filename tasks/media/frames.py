@@ -13,9 +13,9 @@ from av.video.reformatter import ColorRange, VideoReformatter
 from framesift.tasks.arrays import Box, UInt8s
 from framesift.tasks.media.geometry import (
     Orientation,
-    PixelBox,
     Size,
     clip_box,
+    inside_bars,
     preview_size,
     reduction,
     resize,
@@ -25,7 +25,6 @@ from framesift.tasks.picture import Picture
 
 _PLANAR_8_BIT = {f"yuv{range_}{layout}p" for range_ in ("", "j") for layout in (420, 422, 444, 411)}
 _BLEND_FIELDS = np.array([[0.25], [0.5], [0.25]], np.float32)
-_BAR_LEVEL = 20  # the brightest grey in a black bar, compression noise included
 
 
 class Display:
@@ -59,16 +58,27 @@ class Frame:
     def picture(self, pixels: int, box: Box | None = None) -> Picture:
         """Return `box` of the frame, or else all of it within any black bars."""
         orientation = self.display.orientation
-        square = max(1, round(self.size[0] * self.display.pixel_aspect)), self.size[1]
-        shown = orientation.size(square)
+        shown = orientation.size(self._square_size())
         grey = orientation.show(self._grey())
         size = grey.shape[1], grey.shape[0]
-        region = scale_box(_inside_bars(grey), size, shown) if box is None else clip_box(box, shown)
+        region = scale_box(inside_bars(grey), size, shown) if box is None else clip_box(box, shown)
         x0, y0, x1, y1 = scale_box(region, shown, size)
         factor = reduction(region, pixels)
         wanted = max(1, (region[2] - region[0]) // factor), max(1, (region[3] - region[1]) // factor)
         grey = np.ascontiguousarray(resize(grey[y0:y1, x0:x1], wanted))
-        return Picture(grey, region, *shown, orientation.show(self._preview(preview_size(square))))
+        return Picture(
+            grey, region, *shown, orientation.show(self._preview(preview_size(self._square_size())))
+        )
+
+    def small_grey(self, side: int) -> UInt8s:
+        """Return the luma of the whole frame, upright, `side` pixels along its longer side."""
+        width, height = (
+            max(1, round(each * side / max(self._square_size()))) for each in self._square_size()
+        )
+        return self.display.orientation.show(resize(self.planes()[0], (width, height)))
+
+    def _square_size(self) -> Size:
+        return max(1, round(self.size[0] * self.display.pixel_aspect)), self.size[1]
 
     def _planar(self) -> VideoFrame:
         if self.decoded.format.name in _PLANAR_8_BIT:
@@ -91,22 +101,3 @@ class Frame:
 def _as_array(plane: VideoPlane) -> UInt8s:
     buffer = cast(memoryview, plane)
     return np.ndarray((plane.height, plane.width), np.uint8, buffer, strides=(plane.line_size, 1))
-
-
-def _inside_bars(grey: UInt8s) -> PixelBox:
-    """Find the picture within a letterbox or pillarbox."""
-    height, width = grey.shape
-    if min(grey[0].max(), grey[:, 0].max()) > _BAR_LEVEL:
-        return 0, 0, width, height
-    lit = grey > _BAR_LEVEL
-    rows, columns = np.flatnonzero(lit.any(axis=1)), np.flatnonzero(lit.any(axis=0))
-    if len(rows) * len(columns) < grey.size / 4:
-        return 0, 0, width, height
-    x0, y0, x1, y1 = int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
-    inside = lit[y0:y1, x0:x1]
-    # Bars come in pairs and end in a straight edge, which a title or a lamp on black does not.
-    if y0 == 0 or y1 == height or max(inside[:3].mean(), inside[-3:].mean()) < 0.5:
-        y0, y1 = 0, height
-    if x0 == 0 or x1 == width or max(inside[:, :3].mean(), inside[:, -3:].mean()) < 0.5:
-        x0, x1 = 0, width
-    return x0, y0, x1, y1

@@ -10,6 +10,7 @@ from framesift.tasks.arrays import Box, UInt8s
 from framesift.tasks.errors import UsageError
 
 PREVIEW_SIDE = 256
+_BAR_LEVEL = 20  # the brightest grey in a black bar, compression noise included
 _ENOUGH = 0.7  # share of the wanted pixels that will do, when it saves decoding four times as many
 
 Size = tuple[int, int]  # width, height
@@ -88,3 +89,22 @@ def resize(pixels: UInt8s, size: Size) -> UInt8s:
         return pixels
     shrinks = size[0] <= pixels.shape[1] and size[1] <= pixels.shape[0]
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC))
+
+
+def inside_bars(grey: UInt8s) -> PixelBox:
+    """Find the picture within a letterbox or pillarbox."""
+    height, width = grey.shape
+    if min(grey[0].max(), grey[:, 0].max()) > _BAR_LEVEL:
+        return 0, 0, width, height
+    lit = grey > _BAR_LEVEL
+    rows, columns = np.flatnonzero(lit.any(axis=1)), np.flatnonzero(lit.any(axis=0))
+    if len(rows) * len(columns) < grey.size / 4:
+        return 0, 0, width, height
+    x0, y0, x1, y1 = int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
+    inside = lit[y0:y1, x0:x1]
+    # Bars come in pairs and end in a straight edge, which a title or a lamp on black does not.
+    if y0 == 0 or y1 == height or max(inside[:3].mean(), inside[-3:].mean()) < 0.5:
+        y0, y1 = 0, height
+    if x0 == 0 or x1 == width or max(inside[:, :3].mean(), inside[:, -3:].mean()) < 0.5:
+        x0, x1 = 0, width
+    return x0, y0, x1, y1

@@ -56,7 +56,6 @@ class Video:
             seconds = self._container.duration / av.time_base
         else:
             seconds = self._last_timestamp()
-            self._rewind()
         require_within(MAX_SECONDS, seconds, "seconds")
         return seconds or None
 
@@ -70,12 +69,11 @@ class Video:
             if first and first.time < start:
                 return chain([first], frames)
             back = max(2.0, back * 3)
-        if start > 0:
-            self._rewind()
+        self._rewind()
         return self._decode(seeking=False)
 
     def sample(self, count: int) -> Iterator[Frame]:
-        """Yield up to `count` frames from all through the video, wherever seeks land, then rewind."""
+        """Yield up to `count` frames from all through the video, wherever seeks land."""
         times = set()
         for share in (np.arange(count) + 0.5) / count:
             if self._seek(share * (self._container.duration or 0) / av.time_base):
@@ -83,9 +81,9 @@ class Video:
                 if frame and frame.time not in times:
                     times.add(frame.time)
                     yield frame
-        self._rewind()
 
     def _seek(self, time: float) -> bool:
+        self._moved = True
         try:
             self._container.seek(int((time + self._origin) / self._tick), stream=self._stream)
         except av.FFmpegError:
@@ -95,13 +93,16 @@ class Video:
     def _open(self) -> None:
         self._container = open_container(self._file)
         self._stream = picture_stream(self._container)
+        self._moved = False
 
     def _rewind(self) -> None:
-        self.close()
-        self._open()
+        if self._moved:
+            self.close()
+            self._open()
 
     def _last_timestamp(self) -> float:
         """Read every packet for the time of the last, or 0 if the clock is missing or jumps."""
+        self._rewind()
         last = 0.0
         for packet in self._packets():
             stamp = packet.dts if packet.dts is not None else packet.pts
@@ -117,6 +118,7 @@ class Video:
 
     def _packets(self) -> Iterator["av.Packet[Stream]"]:
         """Yield the picture's packets, noting damage between them."""
+        self._moved = True
         index, position = self._stream.index, math.inf
         for _ in range(_DEMUX_ATTEMPTS):
             try:

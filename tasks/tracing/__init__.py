@@ -1,0 +1,1 @@
+"""Align a clip with its sources, frame by frame."""

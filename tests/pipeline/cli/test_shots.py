@@ -1,0 +1,35 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.pipeline.archives import run
+from tests.samples import panning, write_video
+
+
+def test_shots_are_listed_drawn_and_exported(tmp_path):
+    video = write_video(tmp_path / "film.mp4", panning(1, 30) + panning(2, 20))
+    extras = "--sheet", tmp_path / "shots.jpg", "--export", tmp_path / "shots.edl"
+    status, output, _ = run("shots", video, "--format", "json", *extras)
+    shots = [{"start": 0, "end": 1.2, "first_frame": 0}, {"start": 1.2, "end": 2, "first_frame": 30}]
+    assert (status, json.loads(output)) == (0, shots)
+    assert (
+        min(half.std() for half in np.array_split(np.asarray(Image.open(tmp_path / "shots.jpg")), 2, 1)) > 30
+    )
+    assert "00:00:01:05 00:00:02:00" in (tmp_path / "shots.edl").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected", "cause"),
+    [
+        (["missing.mp4"], 1, "No such file"),
+        (["notes.mp4"], 1, "notes.mp4: not a picture or video"),
+        (["notes.mp4", "--export", "cuts.xml"], 2, ".csv, .otio or .edl"),
+    ],
+)
+def test_a_mistake_gets_one_line(arguments, expected, cause, tmp_path):
+    (tmp_path / "notes.mp4").write_text("Some notes.")
+    status, output, messages = run("shots", *arguments, cwd=tmp_path)
+    assert (status, output, len(messages.splitlines())) == (expected, "", 1)
+    assert cause in messages
