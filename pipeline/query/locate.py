@@ -39,7 +39,7 @@ def locate(index: Index, clip: Location) -> list[Piece]:
     @lru_cache(_REELS_HELD)
     def reel(source: str) -> Reel | None:
         media = reach(source)
-        return media and Reel(partial(_frames, source), seekable=media.duration is not None)
+        return Reel(partial(_frames, source), seekable=media.duration is not None) if media else None
 
     pieces = trace(_frames(clip), index.snapshot.settings.features.pixels, partial(_leads, index), reel)
     return [Piece(piece.source, *(round(time, 3) for time in astuple(piece)[1:])) for piece in pieces]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from framesift.tasks.arrays import Bools, Doubles, Floats, Int64s, UInt8s
+from framesift.tasks.arrays import Doubles, Floats, Int64s, UInt8s
 from framesift.tasks.media.geometry import inside_bars
 from framesift.tasks.tracing.comparison import detail, mismatches
 from framesift.tasks.tracing.strips import Strip
@@ -32,9 +32,7 @@ class Clip:
         before, after = (np.roll(steps, side) for side in (1, -1))
         pace = np.maximum.reduce([before, after, np.minimum(np.roll(before, 1), np.roll(after, -1))])
         jumps = steps > np.minimum(2 * pace + _LEAST_JUMP, np.maximum(pace + _LEAST_JUMP, _CUT))
-        return cls(
-            np.append(strip.times, strip.end), np.stack(strip.greys), details, jumps, jumps & (steps > _CUT)
-        )
+        return cls(np.append(strip.times, strip.end), np.stack(strip.greys), details, steps * jumps)
 
     @property
     def times(self) -> Doubles:
@@ -42,7 +40,7 @@ class Clip:
 
     def context(self, frame: int) -> Int64s:
         """A few frames around `frame`, out to the nearest jumps."""
-        shots = np.cumsum(self.jumps)
+        shots = np.cumsum(self.jumps > 0)
         near = np.flatnonzero((shots == shots[frame]) & (np.abs(self.times - self.times[frame]) <= CONTEXT))
         return np.union1d(np.linspace(near[0], near[-1], _CONTEXT_FRAMES).round().astype(int), [frame])
 

@@ -35,7 +35,7 @@ def choose_pieces(clip: Clip, alignments: Sequence[Alignment]) -> list[Piece]:
     for state, alignment in enumerate(alignments):
         costs[:, state] = np.minimum(alignment.costs, _DISAGREEING)
     # A source that cuts where the clip does, and to the same picture, is hardly a coincidence.
-    same_cut = clip.cuts[:, None] & (costs < 1) & (np.roll(costs, 1, axis=0) < 1)
+    same_cut = (costs < 0.9 * clip.jumps[:, None]) & (np.roll(costs, 1, axis=0) < 1)
     switches = np.where(
         same_cut, _SWITCH_AT_SAME_CUT, np.where(clip.jumps, _SWITCH_AT_JUMP, _SWITCH)[:, None]
     )

@@ -50,7 +50,10 @@ def _still(studio, video, time, *options):
 
 
 def _has_texture(still):
-    return len(cv2.SIFT.create().detect(cv2.imread(str(still), cv2.IMREAD_GRAYSCALE))) >= _TEXTURED
+    return (
+        still.exists()
+        and len(cv2.SIFT.create().detect(cv2.imread(str(still), cv2.IMREAD_GRAYSCALE))) >= _TEXTURED
+    )
 
 
 def _finds(index, still, video, time, top):

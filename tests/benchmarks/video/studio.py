@@ -58,7 +58,8 @@ class Studio:
             draft = path.with_stem("draft")
             command = ["ffmpeg", "-nostdin", "-v", "fatal", "-y", *arguments, "-an", "-threads", 1, draft]
             subprocess.run(list(map(str, command)), check=True)
-            draft.rename(path)
+            with suppress(FileNotFoundError):  # there is no still after the last frame
+                draft.rename(path)
         return path
 
     def master(self, film: Path) -> Path:
