@@ -13,7 +13,7 @@ AVX2_ONLY = {
     "NUMBA_CPU_NAME": "haswell",
     "NUMBA_CPU_FEATURES": "+avx,+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+popcnt",
 }
-KERNEL_TESTS = ("kernels", "features", "vocabulary", "retrieval")
+KERNEL_TESTS = Path(__file__).parents[2] / "tasks"
 
 
 def workers(bench: Workbench) -> None:
@@ -48,9 +48,8 @@ def avx2(bench: Workbench) -> None:
     name = bench.peer_sets[0]
     built = bench.build([bench.dataset(name).folder], environment=AVX2_ONLY)
     theirs = bench.peer("baseline")[name]
-    folders = [Path(__file__).parents[2] / "tasks" / folder for folder in KERNEL_TESTS]
     tests = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", *folders],
+        [sys.executable, "-m", "pytest", "-q", KERNEL_TESTS],
         capture_output=True,
         text=True,
         env=os.environ | AVX2_ONLY,
@@ -65,7 +64,7 @@ def avx2(bench: Workbench) -> None:
         [
             speed_row(f"`{name}` build", built.seconds, theirs.build_seconds, 4),
             [
-                "tests of the kernels",
+                "`pytest tests/tasks`",
                 tests.stdout.splitlines()[-1],
                 "",
                 "",
