@@ -51,7 +51,7 @@ def search(
             Path(name).resolve() for name in [file, *(hit.source for hit in hits)]
         ):
             raise UsageError(f"The sheet would overwrite {sheet}, which is the query or a hit.")
-        draw_sheet(opened, hits, sheet, query=picture)
+        draw_sheet(opened, picture, hits).save(sheet)
     if export:
         shots = (hit for hit in hits if hit.verified)
         write_export(
