@@ -6,6 +6,7 @@ by comparing a keyframe with witnesses, other frames of its video, so where noth
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 import cv2
@@ -20,6 +21,7 @@ _NOISE = 2.0  # grey levels
 _SAME_LAYOUT = 0.7  # correlation of colour above which two frames may be one view, as of a rock in waves
 _AGREES = 0.45  # correlation of detail; half of it will do next to where there is this much
 _MOST_SHARED = 0.5  # of the detail of two frames; an overlay holds less
+_LEAST_OWN = 0.04  # share of a frame
 _SMALLEST = np.ones((3, 3), np.uint8)
 _MARGIN = np.ones((5, 5), np.uint8)
 
@@ -29,6 +31,7 @@ class Witness(NamedTuple):
 
     layout: Floats  # coarse colour, of unit length
     detail: Floats  # on the preview's grid, of about unit energy wherever there is any
+    detailed: float  # the share of the frame that has some
 
     @classmethod
     def of(cls, picture: Picture) -> "Witness":
@@ -37,17 +40,20 @@ class Witness(NamedTuple):
         grey = cv2.cvtColor(picture.preview, cv2.COLOR_RGB2GRAY).astype(np.float32)
         detail = grey - cv2.blur(grey, (3, 3))
         detail /= np.sqrt(np.abs(cv2.blur(detail * detail, (3, 3))) + _NOISE**2)
-        return cls(coarse.ravel() / (np.linalg.norm(coarse) + 1), detail)
+        return cls(
+            coarse.ravel() / (np.linalg.norm(coarse) + 1), detail, float(_agreement(detail, detail).mean())
+        )
 
 
 def without_overlays(picture: Picture, witnesses: Sequence[Witness]) -> Picture:
     """Return `picture` with the detail that it shares with most unrelated witnesses smoothed away."""
     own = Witness.of(picture)
-    unrelated = [witness.detail for witness in witnesses if _unrelated(own, witness)]
-    if not unrelated:
+    unrelated = [witness for witness in witnesses if _unrelated(own, witness)]
+    # Content that appears on an empty page proves no overlay: two frames must each show things of their own.
+    if not any(_unrelated(*pair, least_own=_LEAST_OWN) for pair in combinations([own, *unrelated], 2)):
         return picture
     x0, y0, x1, y1 = scale_box(picture.region, (picture.width, picture.height), own.detail.shape[::-1])
-    shared = np.mean(unrelated, axis=0)[y0:y1, x0:x1]
+    shared = np.mean([witness.detail for witness in unrelated], axis=0)[y0:y1, x0:x1]
     shared[:2] = shared[-2:] = shared[:, :2] = shared[:, -2:] = 0  # the edge of a letterbox
     detail = own.detail[y0:y1, x0:x1]
     seeds = cv2.erode(_agreement(detail, shared), _SMALLEST) > 0
@@ -58,13 +64,13 @@ def without_overlays(picture: Picture, witnesses: Sequence[Witness]) -> Picture:
     return replace(picture, grey=_paint_out(picture.grey, np.asarray(cv2.dilate(mask, _MARGIN))))
 
 
-def _unrelated(first: Witness, second: Witness) -> bool:
+def _unrelated(first: Witness, second: Witness, least_own: float = -1.0) -> bool:
+    """Whether two frames differ in layout and in most detail, with `least_own` of each showing its own."""
     if first.detail.shape != second.detail.shape or first.layout @ second.layout > _SAME_LAYOUT:
         return False
-    shared = np.count_nonzero(_agreement(first.detail, second.detail))
-    return bool(
-        shared < _MOST_SHARED * max(np.count_nonzero(_agreement(w.detail, w.detail)) for w in (first, second))
-    )
+    shared = _agreement(first.detail, second.detail).mean()
+    less, more = sorted([first.detailed, second.detailed])
+    return bool(shared < _MOST_SHARED * more and less - shared > least_own)
 
 
 def _agreement(first: Floats, second: Floats, least: float = _AGREES) -> UInt8s:

@@ -32,15 +32,14 @@ def ten_minutes(studio: Studio) -> None:
 
 
 def two_hours(studio: Studio) -> None:
-    rows = []
-    for minutes in 10, 120:
-        _, summary, usage = studio.build(_repeated(studio, 180, minutes), "--workers", 2)
-        busy = usage.cpu_seconds / usage.seconds
-        cores = f"{busy:.2f}" + (f" ({at_least(busy, 1.7)})" if minutes == 120 else "")
-        rows.append(
-            [minutes, summary["keyframes"], f"{usage.seconds:.0f} s", cores, f"{usage.peak_bytes >> 20} MiB"]
-        )
-    table(["Minutes of 180p, on two workers", "Keyframes", "Time", "Cores busy", "Peak memory"], rows)
+    short, long = (studio.build(_repeated(studio, 180, minutes), "--workers", 2)[2] for minutes in (10, 120))
+    growth = at_most(long.peak_bytes / short.peak_bytes, 1, "×")
+    rows = [
+        ["Time", *(f"{each.seconds:.0f} s" for each in (short, long)), ""],
+        ["Processes busy", f"{short.busy:.2f}", f"{long.busy:.2f}", at_least(long.busy, 1.8)],
+        ["Peak memory", *(f"{each.peak_bytes >> 20} MiB" for each in (short, long)), growth],
+    ]
+    table(["A build of 180p on two workers", "Ten minutes", "Two hours", "Target"], rows)
 
 
 def _repeated(studio: Studio, height: int, minutes: int):

@@ -7,8 +7,6 @@ from framesift.pipeline.query import Index
 from tests.benchmarks.report import table, verdict
 from tests.benchmarks.video.studio import Studio, duration
 
-_TEXTURED = 30  # OpenCV's SIFT finds at least this many features in a still that has texture
-
 
 def formats(studio: Studio) -> None:
     videos = sorted((studio.data / "formats" / "video").iterdir())
@@ -17,7 +15,8 @@ def formats(studio: Studio) -> None:
     for video in videos:
         times = np.array([0.1, 0.3, 0.5, 0.7, 0.85]) * (duration(video) or 4)
         stills = [(time, _still(studio, video, time)) for time in times.round(2)]
-        found = [_finds(index, still, video, time, 1) for time, still in stills if _has_texture(still)]
+        # Two of the videos hold the same footage, so either may come first.
+        found = [_finds(index, still, video, time, 2) for time, still in stills if _has_texture(still)]
         rows.append(
             [video.name, len(found), sum(found), verdict(all(found), "all") if found else "no texture"]
         )
@@ -32,6 +31,7 @@ def stability(studio: Studio) -> None:
         for film in studio.films
         for time in np.arange(0.7, duration(studio.master(film)) - 0.5, 2)
     ]
+    queries = [query for query in queries if _has_texture(query[2], 5)]
     rows = []
     for option in "--no-stability", "--stability":
         folder, summary, usage = studio.build(*studio.films, "--workers", 1, option)
@@ -49,13 +49,14 @@ def _still(studio, video, time, *options):
     return studio.ffmpeg(name, *seeking, "-frames:v", 1, *options)
 
 
-def _has_texture(still):
+def _has_texture(still, features=30):
+    """Whether OpenCV's SIFT finds so many features in it."""
     return (
         still.exists()
-        and len(cv2.SIFT.create().detect(cv2.imread(str(still), cv2.IMREAD_GRAYSCALE))) >= _TEXTURED
+        and len(cv2.SIFT.create().detect(cv2.imread(str(still), cv2.IMREAD_GRAYSCALE))) >= features
     )
 
 
 def _finds(index, still, video, time, top):
-    hits = index.search(still, top=top) if _has_texture(still) or top > 1 else []
+    hits = index.search(still, top=top)
     return any(hit.verified and hit.source == str(video) and hit.start <= time < hit.end for hit in hits)

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryFile, mkdtemp
 from typing import NamedTuple
 
@@ -20,20 +21,23 @@ class Usage(NamedTuple):
     seconds: float
     cpu_seconds: float
     peak_bytes: int  # resident, summed over the processes
+    busy: float  # how many processes had work to do, on average
 
 
 def run(program: str, *arguments: object) -> Usage:
     """Run a program of this environment. Workers outlive their parents, so each process is sampled."""
     command = [Path(sys.executable).with_name(program), *map(str, arguments)]
-    start, cpu, peak = time.perf_counter(), {}, 0
+    start, cpu, peak, running = time.perf_counter(), {}, 0, []
     with TemporaryFile() as output, TemporaryFile() as messages:
         process = psutil.Popen(command, stdout=output, stderr=messages)
         while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
             resident = 0
+            running.append(0)
             for each in [process, *process.children(recursive=True)]:
                 with suppress(psutil.Error):
                     cpu[each.pid] = sum(each.cpu_times()[:2])
                     resident += each.memory_info().rss
+                    running[-1] += each.status() == psutil.STATUS_RUNNING
             peak = max(peak, resident)
             time.sleep(0.1)
         cpu[process.pid] = sum(process.cpu_times()[:2])
@@ -41,7 +45,7 @@ def run(program: str, *arguments: object) -> Usage:
         messages.seek(0)
         if process.wait():
             raise RuntimeError(f"{program} failed: {messages.read().decode()}")
-        return Usage(output.read(), time.perf_counter() - start, sum(cpu.values()), peak)
+        return Usage(output.read(), time.perf_counter() - start, sum(cpu.values()), peak, fmean(running))
 
 
 class Studio:

@@ -42,6 +42,10 @@ def test_a_video_in_which_nothing_moves_keeps_everything():
     assert min(survival(with_logo([textured(1)] * 75), LOGO)) > 0.85
 
 
+def test_a_page_that_fills_up_keeps_its_heading():
+    assert min(survival(with_logo([np.full_like(textured(1), 200)] * 30 + [textured(1)] * 30), LOGO)) > 0.85
+
+
 def test_a_rock_amid_waves_is_no_logo():
     random = np.random.default_rng(0)
     sea = cv2.blur(textured(1), (41, 41))
