@@ -60,8 +60,8 @@ class Index:
     ) -> Picture:
         """Decode a query at the size that this index's features need."""
         if not isinstance(file, str | os.PathLike):
-            return read_query(file, self.snapshot.settings.features.pixels, at, box, page)
-        with open_media(file) as opened:
+            return read_query(file, self.snapshot.settings.features.for_query().pixels, at, box, page)
+        with open_media(os.fspath(file)) as opened:
             return self.read(opened, at=at, page=page, box=box)
 
     def search_picture(
@@ -77,7 +77,7 @@ class Index:
             raise UsageError(f"top is the number of hits to give, so at least 1, not {top}.")
         conditions = [where] if isinstance(where, str) else where
         allowed = np.concatenate([np.empty(0, bool), *self.snapshot.where(conditions)])
-        described = describe(picture, self.snapshot.settings.features)
+        described = describe(picture, self.snapshot.settings.features.for_query())
         if not len(described.xy):
             raise NothingToMatchError("There is nothing to match: the query is blank or too small.")
         x0, y0, x1, y1 = np.divide(picture.region, max(picture.width, picture.height))

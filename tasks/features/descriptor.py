@@ -16,7 +16,7 @@ CLIP = 0.2  # of the descriptor's length; keeps one strong edge from deciding a 
 
 
 def _triangle(distance: np.ndarray) -> Floats:
-    return np.maximum(1 - np.abs(distance), 0).astype(np.float32)
+    return np.asarray(np.maximum(1 - np.abs(distance), 0), np.float32)
 
 
 _turns = (np.arange(DIRECTIONS)[:, None] + 0.5) / DIRECTIONS - np.arange(ORIENTATIONS) / ORIENTATIONS

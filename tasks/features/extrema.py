@@ -90,4 +90,4 @@ def _refine(differences: Int16s, above: int, middle: int, below: int, plane: int
     y = -(dxx * dy - dxy * dx) / spatial - s * y_per_s
     point[0], point[1], point[2] = x, y, s
     point[3] = abs(value + (dx * x + dy * y + ds * s) / 2) / (1 << GREY_SHIFT)
-    return abs(x) < 1.5 and abs(y) < 1.5
+    return abs(x) < 1 and abs(y) < 1

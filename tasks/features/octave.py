@@ -28,7 +28,7 @@ def blur_taps(input_sigma: float) -> UInt16s:
     weights = np.exp(-0.5 * (distance / steps) ** 2) * (distance <= np.ceil(2.9 * steps))
     taps = np.round(65536 * weights / (2 * weights.sum(axis=1, keepdims=True) - 1))
     taps[:, 0] = 65536 - 2 * taps[:, 1:].sum(axis=1)
-    return taps.astype(np.uint16)
+    return np.asarray(taps, np.uint16)
 
 
 @routine
@@ -42,7 +42,7 @@ def _weigh(pixels: Vector, tap: np.uint16) -> Vector:
 def _convolve(
     source: UInt16s, before: Int64s, after: Int64s, taps: UInt16s, radius: int, target: UInt16s, width: int
 ) -> None:
-    """target[x] = sum over k of taps[k] * (source[before[k] + x] + source[after[k] + x]); k = 0 counts once."""
+    """Weigh source[before[k] + x] and source[after[k] + x] by taps[k]; the centre, k = 0, counts once."""
     for x in range(0, width, LANES):
         # Each product is cut by half a unit on average.
         blurred = splat(np.uint16((radius + 1) // 2), LANES)

@@ -1,6 +1,6 @@
 """What decides a picture's features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Detector = Literal["dog", "affine", "mser"]
@@ -13,6 +13,10 @@ class FeatureSettings:
     detector: Detector = "dog"
     pixels: int = 1_600_000  # pictures are scaled to about this many before detection
     max_features: int = 3000  # the strongest are kept
+
+    def for_query(self) -> "FeatureSettings":
+        """A query is framed round its subject, so a smaller budget finds as much, and sooner."""
+        return replace(self, pixels=-(-self.pixels // 2), max_features=-(-self.max_features * 2 // 3))
 
 
 PRESETS = {

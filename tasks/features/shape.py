@@ -13,7 +13,7 @@ from framesift.tasks.features.scale_space import ScaleSpace
 from framesift.tasks.kernels.compiler import kernel
 from framesift.tasks.kernels.simd import load, scratch, splat, total
 
-ROUNDS = 3
+ROUNDS = 2  # more makes shapes less repeatable
 STEP = 0.8  # of the grid, in sigmas
 BLUR = 0.6  # in sigmas; less than the region's own, since a round blur biases the shape towards round
 MAX_ELONGATION = 4.0

@@ -7,11 +7,10 @@ instruction gives the same sums.
 from functools import reduce
 from typing import Any
 
-import llvmlite.binding
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 
 from framesift.tasks.kernels.simd import address, instruction
 from framesift.tasks.kernels.vector import VectorType, broadcast, call_llvm, shuffle
@@ -50,10 +49,10 @@ def _portable(builder: Any, sums: Any, small: Any, signed: Any) -> Any:
 
 def _best_instruction() -> tuple[Any, int, int]:
     """Its emitter, its lanes, and how many registers of sums each of four rows can be given."""
-    features = numba.config.CPU_FEATURES
-    present = (llvmlite.binding.get_host_cpu_features().flatten() if features is None else features).split(
-        ","
-    )
+    name, features = cpu_target.target_context.codegen().magic_tuple()[1:]
+    present = features.split(",")
+    if name.startswith(("neoverse", "ampere", "apple-m")):  # LLVM leaves this one out of their features
+        present.append("+dotprod")
     choices = {
         "+avx512vnni": (_vnni, 16, 4),
         "+avxvnni": (_vnni, 8, 2),
@@ -69,7 +68,7 @@ LANES = _REGISTER_LANES * _REGISTERS
 
 @instruction
 def add_dots(typing: Any, sums: Any, array: Any, offset: Any, signed: Any) -> Any:
-    """`sums` plus, in each lane, the four bytes at `offset` of `array` times that lane's bytes of `signed`."""
+    """`sums` plus the four bytes at `offset` of `array` times each lane's four bytes of `signed`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         four = builder.load(address(context, builder, array, values[1], values[2], cgutils.int32_t), align=1)

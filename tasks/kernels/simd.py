@@ -21,7 +21,7 @@ def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
 
 def address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, pointee: Any) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset], inbounds=True), pointee.as_pointer())
+    return builder.bitcast(builder.gep(data, [offset]), pointee.as_pointer())
 
 
 @instruction
@@ -62,6 +62,17 @@ def gather_pairs(typing: Any, array: Any, offsets: Any, start: Any, lanes: Any) 
         return result
 
     return vector(array, offsets, types.intp, lanes), emit
+
+
+@instruction
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start to fetch an element into the cache. Any offset is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer = address(context, builder, array, values[0], values[1], cgutils.int8_t)
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *map(cgutils.int32_t, (0, 3, 1)))
+
+    return types.none(array, types.intp), emit
 
 
 @instruction

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from framesift.tasks.arrays import Bools, Int64s, UInt32s, stable_order
+from framesift.tasks.features.layout import DIMENSIONS
 from framesift.tasks.retrieval.geometry import pack_poses, pack_positions
 from framesift.tasks.retrieval.keyframe import Described
 from framesift.tasks.retrieval.postings import MAX_KEYFRAMES, Postings
@@ -15,9 +16,8 @@ from framesift.tasks.vocabulary.tree import Vocabulary
 def invert(keyframes: Sequence[Described], vocabulary: Vocabulary) -> Postings:
     """The postings of `keyframes`, which are numbered from 0."""
     quantizer = Quantizer(vocabulary)
-    none = Described(
-        np.empty((0, 2), np.float32), *np.empty((2, 0), np.float32), np.empty((0, 128), np.uint8)
-    )
+    nothing = np.empty(0, np.float32)
+    none = Described(nothing.reshape(0, 2), nothing, nothing, np.empty((0, DIMENSIONS), np.uint8))
     xy, scale, angle, descriptors = map(np.concatenate, zip(none, *keyframes, strict=True))
     batches = np.array_split(descriptors, len(descriptors) // 8192 + 1)
     words, signatures = (
@@ -33,12 +33,18 @@ def merge(postings: Sequence[Postings], keep: Sequence[Bools]) -> Postings:
     parts, counts, first = [], [], 0
     for part, kept in zip(postings, keep, strict=True):
         numbers = (first + np.cumsum(kept) - 1).astype(np.uint16)
-        columns = [words_of(part), numbers[part.keyframes], part.signatures, part.positions, part.poses]
+        columns: list[np.ndarray] = [
+            words_of(part),
+            numbers[part.keyframes],
+            part.signatures,
+            part.positions,
+            part.poses,
+        ]
         parts.append(columns if kept.all() else [column[kept[part.keyframes]] for column in columns])
         counts.append(part.feature_counts[kept])
         first += len(counts[-1])
-    words, *columns = map(np.concatenate, zip(*parts, strict=True))
-    return _sorted_by_word(words, columns, np.concatenate(counts))
+    words, *merged = map(np.concatenate, zip(*parts, strict=True))
+    return _sorted_by_word(words, merged, np.concatenate(counts))
 
 
 def words_of(postings: Postings) -> UInt32s:

@@ -10,7 +10,7 @@ import numpy as np
 
 from framesift.tasks.arrays import Bools, Int64s, stable_order
 from framesift.tasks.kernels.compiler import frozen, kernel, routine
-from framesift.tasks.kernels.simd import count_bits
+from framesift.tasks.kernels.simd import count_bits, prefetch
 from framesift.tasks.retrieval.postings import Postings
 from framesift.tasks.retrieval.query import Query
 
@@ -54,7 +54,7 @@ def find_matches(
     entries = entries[(words[entries] >= 0) & (entries >= skip * query.words.shape[1])]
     matches, count, first = np.empty(1 << 18, MATCH), 0, 0
     for postings, mask in zip(segments, allowed, strict=True):
-        postings, rest = Postings._make(map(frozen, postings)), entries
+        postings, rest = Postings._make(frozen(np.asarray(array)) for array in postings), entries
         while len(rest):
             done, count = _scan(query, rest, postings, frozen(mask), first, matches, count)
             if len(rest := rest[done:]):
@@ -100,6 +100,11 @@ def _scan(
         beyond = min(place + 2, len(words))  # a word's list and its mirror image's are neighbours
         if count + offsets[beyond] - offsets[place] > len(matches):
             return done, count
+        # Matches are rare, so the CPU would not fetch these ahead by itself.
+        for row in range(offsets[place], offsets[beyond], 16):
+            prefetch(postings.keyframes, row)
+            prefetch(postings.positions, 2 * row)
+            prefetch(postings.poses, 2 * row)
         for listed in range(place, beyond):
             mirrored = words[listed] ^ word
             if mirrored > 1:

@@ -1,64 +1,89 @@
 """Where the query's box lies in a verified keyframe."""
 
-import cv2
+import math
+
 import numpy as np
 
 from framesift.tasks.arrays import Doubles
+from framesift.tasks.kernels.compiler import kernel, routine
 from framesift.tasks.retrieval.geometry import POSITION_STEPS
 from framesift.tasks.retrieval.matching import Sides
 from framesift.tasks.retrieval.query import Query
 from framesift.tasks.retrieval.verification import TOLERANCE, Fit
 
-MIN_POINTS, MAX_POINTS = 15, 200
-ROUNDS = 3
+MIN_POINTS = 15  # for perspective
+ROUNDS = 4
 MAX_DEPTH_RATIO = 2.5  # of the box's furthest corner to its nearest; more is a fit gone wild
 
 
 def outline(query: Query, sides: Sides, fit: Fit) -> Doubles:
-    """The box's corners from its top left, clockwise in the query, in fractions of the keyframe's longer side.
+    """The box's corners, from its top left and clockwise, in fractions of the keyframe's longer side.
 
     The affine map is refined, and becomes a homography where the matches clearly show perspective.
     """
-    x0, y0, x1, y1 = query.box
+    x0, y0, x1, y1 = query.box.tolist()
     corners = np.array([[x0, y0, 1], [x1, y0, 1], [x1, y1, 1], [x0, y1, 1]])
-    affine = np.vstack([fit["affine"].reshape(2, 3), [0, 0, 1]])
     matches = sides.matches[sides.starts[fit["side"]] : sides.starts[fit["side"] + 1]]
-    here = query.xy[matches["feature"]].astype(np.float64)
-    there = np.column_stack([matches["x"], matches["y"]]) / POSITION_STEPS
-    reach = 2 * TOLERANCE * min(np.sqrt(abs(np.linalg.det(affine)) * (x1 - x0) * (y1 - y0)), 1)
-    near = np.flatnonzero(_errors(affine, here, there) < reach)
-    near = near[np.argsort(-matches["vote"][near], kind="stable")[:MAX_POINTS]]
-    best = affine
-    if len(near) >= MIN_POINTS:
-        here, there = here[near], there[near]
-        best, flat_error = _trimmed_fit(affine, here, there, perspective=False)
-        homography, error = _trimmed_fit(best, here, there, perspective=True)
-        depths = corners @ homography[2]
-        if error < 0.8 * flat_error and 0 < depths.max() < MAX_DEPTH_RATIO * depths.min():
-            best = homography
-    mapped = corners @ best.T
+    points = np.empty((len(matches), 5))
+    points[:, :2], points[:, 4] = query.xy[matches["feature"]], matches["vote"]
+    points[:, 2], points[:, 3] = matches["x"] / POSITION_STEPS, matches["y"] / POSITION_STEPS
+    a, b, c, d, e, f = fit["affine"].tolist()
+    affine, homography = np.array([[a, b, c, d, e, f, 0, 0, 1]] * 2)
+    reach = TOLERANCE * min(math.sqrt(abs(a * e - b * d) * (x1 - x0) * (y1 - y0)), 1)
+    flat_support = _refine(points, reach, 6, affine)
+    support = _refine(points, reach, 8, homography)
+    depths = corners @ homography[6:]
+    sane = fit["inliers"] >= MIN_POINTS and 0 < depths.max() < MAX_DEPTH_RATIO * depths.min()
+    mapped = corners @ (homography if sane and support > 1.15 * flat_support else affine).reshape(3, 3).T
     return np.asarray(mapped[:, :2] / mapped[:, 2:])
 
 
-def _errors(transform: Doubles, here: Doubles, there: Doubles) -> Doubles:
-    return np.asarray(np.hypot(*(cv2.perspectiveTransform(here[None], transform)[0] - there).T))
+@kernel
+def _refine(points: Doubles, reach: float, unknowns: int, transform: Doubles) -> float:
+    """Refit the first entries of a flat 3×3 `transform` to rows (x, y, u, v, vote), ever less tolerantly.
+
+    Return the support that it had for the last fit.
+    """
+    normal, equations, t = np.empty((8, 9)), np.zeros((2, 9)), transform
+    support = 0.0
+    for round_ in range(ROUNDS):
+        normal[:] = 0
+        support, scale = 0.0, reach / 2.0**round_
+        for at in range(len(points)):
+            x, y, u, v = points[at, 0], points[at, 1], points[at, 2], points[at, 3]
+            depth = t[6] * x + t[7] * y + 1
+            error = ((t[0] * x + t[1] * y + t[2]) / depth - u) ** 2 + (
+                (t[3] * x + t[4] * y + t[5]) / depth - v
+            ) ** 2
+            if error < (2 * reach) ** 2:
+                weight = points[at, 4] / (1 + error / scale**2) ** 2  # Geman and McClure's
+                support += weight
+                for axis, target in enumerate((u, v)):
+                    row = equations[axis]
+                    row[3 * axis], row[3 * axis + 1], row[3 * axis + 2] = x, y, 1
+                    row[6], row[7], row[8] = -target * x, -target * y, target
+                    for first in range(8):
+                        for second in range(9):
+                            normal[first, second] += weight * row[first] * row[second]
+        # A slight pull towards the last fit decides only what the points leave open.
+        for at in range(unknowns):
+            pull = 1e-6 * normal[at, at] + 1e-12
+            normal[at, at] += pull
+            normal[at, 8] += pull * t[at]
+        _solve(normal, unknowns, t)
+    return support
 
 
-def _trimmed_fit(
-    transform: Doubles, here: Doubles, there: Doubles, perspective: bool
-) -> tuple[Doubles, float]:
-    """Least squares on the points that the last fit explains, and the median error."""
-    points = np.column_stack([here, np.ones(len(here))])
-    # Two equations a point, linear in the first eight entries of the transform.
-    equations = np.zeros((len(here), 2, 8))
-    equations[:, 0, :3] = equations[:, 1, 3:6] = points
-    equations[:, :, 6:] = -there[:, :, None] * here[:, None, :] * perspective
-    errors = _errors(transform, here, there)
-    for _ in range(ROUNDS):
-        kept = errors <= 3 * np.sort(errors)[len(errors) // 2]
-        rows = equations[kept].reshape(-1, 8)
-        # The slight pull towards the last fit decides only what the points leave open.
-        normal, pull = rows.T @ rows + 1e-9 * np.eye(8), 1e-9 * transform.ravel()[:8]
-        transform = np.append(np.linalg.solve(normal, rows.T @ there[kept].ravel() + pull), 1).reshape(3, 3)
-        errors = _errors(transform, here, there)
-    return transform, float(np.sort(errors)[len(errors) // 2])
+@routine
+def _solve(system: Doubles, unknowns: int, solution: Doubles) -> None:
+    """Eliminate a positive definite system whose last column is its right side.
+
+    Numba's own solver would load SciPy, which takes longer than a search.
+    """
+    for pivot in range(unknowns):
+        for row in range(unknowns):
+            factor = system[row, pivot] / system[pivot, pivot] * (row != pivot)
+            for column in range(system.shape[1]):
+                system[row, column] -= factor * system[pivot, column]
+    for at in range(unknowns):
+        solution[at] = system[at, -1] / system[at, at]

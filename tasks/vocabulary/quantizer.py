@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from framesift.tasks.arrays import Int32s, Int64s, UInt8s, UInt64s
+from framesift.tasks.arrays import Int16s, Int32s, Int64s, UInt8s, UInt64s
 from framesift.tasks.features.layout import DIMENSIONS, MIRROR
 from framesift.tasks.kernels.compiler import frozen, kernel
 from framesift.tasks.kernels.dot import LANES
@@ -11,6 +11,7 @@ from framesift.tasks.vocabulary.nearest import (
     MAX_GROUP,
     NO_KEY,
     NUMBER_BITS,
+    TILE,
     nearest,
     nearest_keys,
     pack,
@@ -20,6 +21,7 @@ from framesift.tasks.vocabulary.tree import SIGNATURE_BITS, Vocabulary
 
 PROBES = 3  # branches searched for a descriptor's nearest word
 NO_WORD = -1
+PROJECTION_SHIFT = 3  # makes a descriptor's projection fit 16 bits
 
 
 def with_mirrors(rows: UInt8s) -> UInt8s:
@@ -37,6 +39,7 @@ class Quantizer:
         self._branches = with_mirrors(vocabulary.branches)
         self._leaves = pack(vocabulary.leaves, vocabulary.starts)
         self._axes = pack(vocabulary.axes)
+        self._leaf_projections = self._projections(vocabulary.leaves)
 
     def encode(self, descriptors: UInt8s, count: int = 1, probes: int = PROBES) -> tuple[Int32s, UInt64s]:
         """Each descriptor's `count` nearest words (n, count), and its signature in each (n, count, 2).
@@ -54,8 +57,13 @@ class Quantizer:
             _choose(
                 keys.reshape(len(descriptors), -1, count), branches, frozen(self._vocabulary.starts), words
             )
-            _sign(both, frozen(self._vocabulary.leaves), words, self._axes.blocks, signatures)
+            _sign(self._projections(both), self._leaf_projections, words, signatures)
         return words, signatures
+
+    def _projections(self, rows: UInt8s) -> Int16s:
+        projections = np.empty((len(rows), SIGNATURE_BITS), np.int16)
+        _project(frozen(rows), self._axes.blocks, projections)
+        return projections
 
 
 @kernel
@@ -87,21 +95,24 @@ def _choose(keys: Int32s, branches: Int32s, starts: Int64s, words: Int32s) -> No
 
 
 @kernel
-def _sign(both: UInt8s, leaves: UInt8s, words: Int32s, axes: Int32s, signatures: UInt64s) -> None:
-    count = words.shape[1]
-    pairs = np.empty((4, DIMENSIONS), np.uint8)  # two descriptors and their leaves fill a tile
-    flat_words, flat_signatures = words.reshape(words.size), signatures.reshape((words.size, 2))
-    for first in range(0, words.size, 2):
-        second = min(first + 1, words.size - 1)
-        for slot, entry in enumerate((first, second)):
-            word = max(flat_words[entry], 0)
-            store(
-                pairs,
-                2 * slot * DIMENSIONS,
-                load(both, (entry // count * 2 + (word & 1)) * DIMENSIONS, DIMENSIONS),
-            )
-            store(pairs, (2 * slot + 1) * DIMENSIONS, load(leaves, (word >> 1) * DIMENSIONS, DIMENSIONS))
-        for bit in range(0, SIGNATURE_BITS, LANES):
-            a, a_leaf, b, b_leaf = tile_dots(pairs, (0, 1, 2, 3), axes, bit // LANES)
-            flat_signatures[first, bit // 64] |= np.uint64(bitmask(a > a_leaf) << bit % 64)
-            flat_signatures[second, bit // 64] |= np.uint64(bitmask(b > b_leaf) << bit % 64)
+def _project(rows: UInt8s, axes: Int32s, projections: Int16s) -> None:
+    last = len(rows) - 1
+    for first in range(0, len(rows), TILE):
+        tile = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        for axis in range(0, SIGNATURE_BITS, LANES):
+            dots = tile_dots(rows, tile, axes, axis // LANES)
+            for member in range(TILE):
+                store(projections, tile[member] * SIGNATURE_BITS + axis, dots[member] >> PROJECTION_SHIFT)
+
+
+@kernel
+def _sign(both: Int16s, leaves: Int16s, words: Int32s, signatures: UInt64s) -> None:
+    """Compare the projections of each descriptor, mirrored as its word is, with those of the word's leaf."""
+    for row in range(len(words)):
+        for rank in range(words.shape[1]):
+            word = max(words[row, rank], 0)
+            own, leaf = (2 * row + (word & 1)) * SIGNATURE_BITS, (word >> 1) * SIGNATURE_BITS
+            for bit in range(0, SIGNATURE_BITS, 64):
+                signatures[row, rank, bit // 64] = bitmask(
+                    load(both, own + bit, 64) > load(leaves, leaf + bit, 64)
+                )

@@ -11,7 +11,7 @@ _BEND = 1 << 15
 def vocabulary_size(features: int) -> int:
     """Words for a corpus of about `features` features.
 
-    Past the bend it grows with the root: signatures tell a word's features apart, and finer words lose matches.
+    Past the bend it grows with the root: finer words lose matches, and signatures tell the rest apart.
     """
     words = features / FEATURES_PER_WORD
     if words > _BEND:

@@ -94,4 +94,4 @@ def _fold(rows: UInt8s, branches: UInt8s) -> tuple[UInt8s, Int32s]:
 def _signature_axes() -> Int8s:
     """Random orthogonal directions."""
     axes, _ = np.linalg.qr(np.random.default_rng(0).standard_normal((DIMENSIONS, SIGNATURE_BITS)))
-    return np.round(axes.T * (127 / np.abs(axes).max())).astype(np.int8, order="C")
+    return np.ascontiguousarray(np.round(axes.T * (127 / np.abs(axes).max())), np.int8)

@@ -1,0 +1,157 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from framesift.pipeline import build
+from framesift.pipeline.query import Index, Ranking
+from framesift.pipeline.query.sheet import draw_sheet
+from framesift.tasks.errors import NothingToMatchError, UnreadableSourceError, UsageError
+from framesift.tasks.retrieval import ranking
+from tests.samples import encode_image, panning, textured, write_video
+
+POSTER = textured(100, 240, 180)
+CORNERS = np.float32([(0, 0), (240, 0), (240, 180), (0, 180)])
+PLACES = {
+    "small": [(300, 40), (420, 40), (420, 130), (300, 130)],
+    "turned": [(330, 60), (400, 270), (240, 320), (170, 110)],
+    "slanted": [(60, 40), (300, 90), (300, 250), (60, 310)],
+    "mirrored": [(380, 100), (140, 100), (140, 280), (380, 280)],
+}
+BOX = (100, 80, 340, 260)
+
+
+def hang(poster, seed, corners):
+    scene = textured(seed, 480, 360).copy()
+    homography = cv2.getPerspectiveTransform(CORNERS, np.float32(corners))
+    return cv2.warpPerspective(poster, homography, (480, 360), scene, borderMode=cv2.BORDER_TRANSPARENT)
+
+
+def names(hits, **wanted):
+    chosen = [hit for hit in hits if all(getattr(hit, key) == value for key, value in wanted.items())]
+    return [Path(hit.source).stem for hit in chosen]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, client):
+    folder = tmp_path_factory.mktemp("search")
+    (folder / "archive").mkdir()
+    pictures = {name: hang(POSTER, seed, corners) for seed, (name, corners) in enumerate(PLACES.items(), 1)}
+    pictures |= {f"other{seed}": textured(seed, 480, 360) for seed in range(10, 22)}
+    pictures["blank"] = np.zeros((50, 50, 3), np.uint8)
+    for name, picture in pictures.items():
+        Image.fromarray(picture).save(folder / "archive" / f"{name}.jpg", quality=90)
+    write_video(folder / "archive" / "film.mp4", panning(30, 50) + panning(31, 100))
+    Image.fromarray(hang(POSTER, 10, CORNERS + BOX[:2])).save(folder / "query.png")
+    build([folder / "archive"], folder / "index", client)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def opened(folder):
+    return Index.open(folder / "index")
+
+
+def test_a_box_finds_its_object_and_outlines_it(opened, folder):
+    hits = opened.search(folder / "query.png", box=BOX, top=100)
+    assert sorted(names(hits[:4], verified=True)) == sorted(PLACES)
+    assert names(hits, mirrored=True) == ["mirrored"]
+    for name, hit in zip(names(hits), hits[:4], strict=False):
+        assert np.abs(np.subtract(hit.outline, PLACES[name])).max() < 3
+        assert (hit.time, hit.page, hit.width) == (None, None, 480)
+    assert all(not hit.verified and hit.outline is None for hit in hits[4:])
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+    assert "blank" not in names(hits)
+
+
+def test_without_a_box_the_background_matches_too(opened, folder):
+    assert set(names(opened.search(folder / "query.png"), verified=True)) == {*PLACES, "other10"}
+
+
+def test_top_only_cuts_the_list(opened, folder):
+    assert opened.search(folder / "query.png", top=2) == opened.search(folder / "query.png", top=50)[:2]
+
+
+def test_a_moment_of_a_video_finds_its_shot_once(opened, folder):
+    hits = opened.search(folder / "archive" / "film.mp4", at=4.2)
+    assert names(hits, verified=True) == ["film"]
+    assert (hits[0].start, hits[0].end) == pytest.approx((2, 6))
+    assert 2 <= hits[0].time < 6
+    assert len({(hit.source, hit.start) for hit in hits}) == len(hits)
+
+
+def test_absent_pictures_are_not_verified_or_expanded(opened):
+    for seed in range(50, 60):
+        hits = opened.search(encode_image(textured(seed)))
+        assert not names(hits, verified=True)
+        assert hits == opened.search(encode_image(textured(seed)), ranking=Ranking(expansion=False))
+
+
+def test_verification_goes_on_while_it_finds_more(opened, folder, monkeypatch):
+    monkeypatch.setattr(ranking, "SHORTLIST", 1)
+    hits = opened.search(folder / "query.png", box=BOX, ranking=Ranking(expansion=False))
+    assert len(names(hits, verified=True)) == len(PLACES)
+
+
+def test_expansion_lifts_a_picture_that_only_a_hit_matches(archive, index, client):
+    covered, rest = POSTER.copy(), POSTER.copy()
+    covered[:, 130:], rest[:, :150] = 128, 128
+    pictures = {"whole": POSTER, "rest": rest, **{f"other{seed}": textured(seed) for seed in range(12)}}
+    for name, picture in pictures.items():
+        Image.fromarray(picture).save(archive / f"{name}.png")
+    build([archive], index, client)
+    noisy = np.clip(covered + np.random.default_rng(0).normal(0, 12, (180, 240, 1)), 0, 255).astype(np.uint8)
+    plain, expanded = (
+        Index.open(index).search(encode_image(noisy), ranking=Ranking(expansion=on)) for on in (False, True)
+    )
+    assert names(expanded)[:2] == ["whole", "rest"]
+    assert names(expanded, verified=True) == ["whole"]
+    assert expanded[1].score > 3 * dict(zip(names(plain), (hit.score for hit in plain), strict=True))["rest"]
+
+
+def test_the_papers_ranking_finds_the_object_and_says_what_is_verified(opened, folder):
+    hits = opened.search(folder / "query.png", box=BOX, ranking="tfidf")
+    assert sorted(names(hits[:2])) == ["slanted", "turned"]
+    assert sorted(names(hits, verified=True)) == ["slanted", "small", "turned"]
+    assert not names(hits, mirrored=True)
+
+
+def test_threads_get_the_same_answers(opened, folder):
+    paths = sorted((folder / "archive").glob("other*"))
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(opened.search, paths)) == [opened.search(path) for path in paths]
+
+
+def test_mistakes_name_their_cause(opened, folder):
+    with pytest.raises(NothingToMatchError, match="nothing to match"):
+        opened.search(folder / "archive" / "blank.jpg")
+    (folder / "empty.jpg").touch()
+    with pytest.raises(UnreadableSourceError, match=r"empty\.jpg"):
+        opened.search(folder / "empty.jpg")
+    for options in {"top": 0}, {"ranking": "best"}, {"box": (900, 900, 950, 950)}:
+        with pytest.raises(UsageError, match=next(iter(options))):
+            opened.search(folder / "query.png", **options)
+
+
+def test_the_sheet_outlines_verified_hits_only(opened, folder):
+    picture = opened.read(folder / "query.png", box=BOX)
+    hits = opened.search_picture(picture)
+
+    def green(hit):
+        return (np.asarray(draw_sheet(opened, picture, [hit])) == (0, 255, 0)).all(axis=2).sum()
+
+    assert green(hits[0]) > 200
+    assert green(hits[-1]) == 0
+
+
+def test_searching_loads_no_dask(folder):
+    script = (
+        "import sys; from framesift.pipeline.query import Index;"
+        "assert Index.open('index').search('query.png'); print({'dask', 'distributed'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=folder, text=True) == "set()\n"
