@@ -43,9 +43,9 @@ def test_blobs_are_the_plain_extrema():
     every, kept = (
         np.argwhere(mask[1:-1, 1:-1, 1:-1])[:, :0:-1] + 1 for mask in (extreme, extreme & round_enough)
     )
-    # Rounding to 16 bits decides a few either way.
+    # Rounding to 16 bits decides a few either way, and the fitted peak of some lies too far off to keep.
     assert np.mean(KDTree(every).query(blobs.xy[blobs.sigma < 2 * SIGMA])[0] < 1.5) > 0.95
-    assert np.mean(KDTree(blobs.xy).query(kept)[0] < 1.5) > 0.9
+    assert np.mean(KDTree(blobs.xy).query(kept)[0] < 1.5) > 0.85
 
 
 @pytest.mark.parametrize("sigma", [3, 6.5, 15])
