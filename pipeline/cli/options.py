@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -18,6 +19,18 @@ Workers = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Processes on this machine.  [default: one a core]")
 ]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this running Dask scheduler.")]
+
+
+def _picture_file(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".jpg", ".jpeg", ".png"):
+        raise UsageError(f"--sheet takes a file that ends in .jpg or .png, not {path}.")
+    return path
+
+
+SheetOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE.jpg", callback=_picture_file, help="Also draw the results on one page."),
+]
 
 
 @contextmanager

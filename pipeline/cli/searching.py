@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from framesift.pipeline.cli.export import ExportOption, write_export
-from framesift.pipeline.cli.options import FormatOption, IndexArgument, parse_time
+from framesift.pipeline.cli.options import FormatOption, IndexArgument, SheetOption, parse_time
 from framesift.pipeline.cli.output import print_rows, say
 from framesift.tasks.errors import UsageError
 
@@ -32,7 +31,7 @@ def search(
     where: Annotated[
         list[str] | None, typer.Option(metavar="CONDITION", help="On a catalogue column, as in 'year>=1950'.")
     ] = None,
-    sheet: Annotated[Path | None, typer.Option(metavar="FILE.jpg", help="Also draw the hits.")] = None,
+    sheet: SheetOption = None,
     export: ExportOption = None,
     format: FormatOption = "table",
 ) -> None:
@@ -45,18 +44,15 @@ def search(
     hits = opened.search_picture(picture, top=top, ranking=ranking, where=where or ())
     print_hits(hits, format)
     if sheet:
+        from framesift.pipeline.locations import real
         from framesift.pipeline.query.sheet import draw_sheet
 
-        if sheet.exists() and sheet.resolve() in (
-            Path(name).resolve() for name in [file, *(hit.source for hit in hits)]
-        ):
+        if real(str(sheet)) in map(real, [file, *(hit.source for hit in hits)]):
             raise UsageError(f"The sheet would overwrite {sheet}, which is the query or a hit.")
         draw_sheet(opened, picture, hits).save(sheet)
     if export:
-        shots = (hit for hit in hits if hit.verified)
-        write_export(
-            export, [(s.source, s.start, s.end) for s in shots if s.start is not None and s.end is not None]
-        )
+        shots = [(hit.source, hit.start, hit.end) for hit in hits if hit.verified]
+        write_export(export, [(path, start, end) for path, start, end in shots if start is not None and end])
 
 
 def print_hits(hits: Sequence["Hit"], format: str) -> None:

@@ -125,6 +125,7 @@ class Sandbox:
             while True:
                 self._replies.put(pickle.load(replies))
         self._replies.put(None)
+        self._process.wait()  # one that ends while idle leaves no zombie
 
     def _death(self) -> SandboxDiedError:
         with suppress(subprocess.TimeoutExpired):

@@ -3,6 +3,7 @@
 This module loads Numba and the decoders, so the driver never imports it.
 """
 
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
@@ -68,9 +69,10 @@ class _Draft:
     def take(self, item: Item) -> None:
         first = len(self.keyframes)
         outcome = self._reuse(item.sampled) if item.sampled else self._decode(item)
-        features = sum(keyframe.row.features for keyframe in self.keyframes[first:])
-        count = len(self.keyframes) - first
-        self._outcomes.append(outcome._replace(first=first, keyframes=count, features=features))
+        own = self.keyframes[first:]
+        features = sum(keyframe.row.features for keyframe in own)
+        look = zlib.crc32(b"".join(keyframe.thumbnail for keyframe in own))
+        self._outcomes.append(outcome._replace(first=first, keyframes=len(own), features=features, look=look))
 
     def write(self) -> list[Outcome]:
         self._invert()

@@ -21,6 +21,7 @@ class Outcome(NamedTuple):
     first: int = 0  # its first keyframe in `segment`
     keyframes: int = 0
     features: int = 0
+    look: int = 0  # a checksum of its thumbnails, equal for copies
     whole: bool = True  # false if a sample stopped short of its end
     part: VideoPart | None = None  # None for a still
     segment: SegmentEntry | None = None

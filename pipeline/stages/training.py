@@ -21,7 +21,7 @@ from framesift.pipeline.store.words import write_vocabulary
 from framesift.pipeline.store.work import read_scratch, write_receipt, write_scratch
 from framesift.tasks.arrays import Int64s, UInt8s
 
-_SAME_CORPUS = 0.9  # the share of its sample that a stopped build's vocabulary must still have
+_SAME_CORPUS = 0.9  # how alike, in sample and size, a corpus must be to use a stopped build's vocabulary
 _LEAF_JOBS = 4  # for each worker
 
 
@@ -29,15 +29,15 @@ def make_vocabulary(runner: Runner, recipe: Recipe, units: Sequence[Unit]) -> tu
     """Give a vocabulary for `units`, and the sample whose features are ready to be reused."""
     folder, name = recipe.folder, f"vocabulary of {recipe.name}"
     sample = finished_units(runner, recipe)
-    for vocabulary, sources in finished_pieces(runner, folder, name):
+    for vocabulary, (count, sources) in finished_pieces(runner, folder, name):
         # Files may arrive while a build is stopped, and that must not cost it every finished shard.
-        if len({*sources} & {unit.source for unit in units[: len(sources)]}) >= _SAME_CORPUS * len(
-            {*sources}
-        ):
+        kept = {unit.source for unit in units}.intersection(sources)
+        fewer, more = sorted([count, len(units)])
+        if len(kept) >= _SAME_CORPUS * len(sources) and fewer >= _SAME_CORPUS * more:
             return vocabulary, sample
-    taken, words = take_sample(runner, recipe, units, sample)
-    vocabulary = _train(runner, folder, share_out([sample[unit.key] for unit in units[:taken]], words), words)
-    write_receipt(folder, vocabulary, name, [unit.source for unit in units[:taken]])
+    chosen, words = take_sample(runner, recipe, units, sample)
+    vocabulary = _train(runner, folder, share_out(chosen, words), words)
+    write_receipt(folder, vocabulary, name, [len(units), list({outcome.source for outcome in chosen})])
     return vocabulary, sample
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -98,7 +98,7 @@ class Segment:
         return groups
 
     def row(self, keyframe: int) -> KeyframeRow:
-        return KeyframeRow(*(column[keyframe].as_py() for column in self._table.columns))
+        return KeyframeRow._make(column[keyframe] for column in self._columns)
 
     def thumbnail(self, keyframe: int) -> bytes:
         """A small JPEG of the whole picture."""
@@ -118,6 +118,10 @@ class Segment:
     @cached_property
     def _table(self) -> pa.Table:
         return self.reader.table("keyframes")
+
+    @cached_property
+    def _columns(self) -> list[list[Any]]:
+        return [column.to_pylist() for column in self._table.columns]
 
     @cached_property
     def _thumbnails(self) -> Ragged:

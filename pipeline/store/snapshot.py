@@ -12,9 +12,9 @@ from framesift.pipeline.store.folder import DamagedIndexError, Folder
 from framesift.pipeline.store.manifest import Manifest, read_manifest
 from framesift.pipeline.store.pieces import PieceReader
 from framesift.pipeline.store.segment import Segment
-from framesift.pipeline.store.sources import Source, read_source_table, source_rows
+from framesift.pipeline.store.sources import Source, SourceNames, read_source_table, source_rows
 from framesift.pipeline.store.words import read_frequencies, read_vocabulary
-from framesift.tasks.arrays import Bools, Int64s, UInt32s
+from framesift.tasks.arrays import Bools, UInt32s
 from framesift.tasks.vocabulary.tree import Vocabulary
 
 
@@ -79,10 +79,8 @@ class Snapshot:
     def keyframe(self, segment: Segment, keyframe: int) -> Keyframe:
         """Describe a live keyframe of one of `segments`."""
         row = segment.row(keyframe)
-        (source,) = source_rows(self._source_table.slice(self._source_ids.searchsorted(row.source), 1))
-        return Keyframe(
-            source.path, row.page, row.time, row.start, row.end, row.width, row.height, dict(source.columns)
-        )
+        path, columns = self._names[row.source]
+        return Keyframe(path, row.page, row.time, row.start, row.end, row.width, row.height, columns)
 
     def where(self, conditions: Sequence[str]) -> list[Bools]:
         """For each segment, mark the live keyframes whose source meets conditions such as `year>=1950`."""
@@ -92,7 +90,7 @@ class Snapshot:
 
         matching = np.append(matching_sources(self._source_table["columns"], conditions), False)
         return [
-            segment.live & matching[self._source_ids.searchsorted(segment.source_ids)]
+            segment.live & matching[self._names.ids.searchsorted(segment.source_ids)]
             for segment in self.segments
         ]
 
@@ -101,5 +99,5 @@ class Snapshot:
         return read_source_table(self._sources)
 
     @cached_property
-    def _source_ids(self) -> Int64s:
-        return np.asarray(self._source_table["id"])
+    def _names(self) -> SourceNames:
+        return SourceNames(self._source_table)

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.pieces import Piece, PieceReader, PieceWriter
 from framesift.pipeline.text import printable
+from framesift.tasks.arrays import Int64s
 
 Status = Literal["indexed", "partial", "failed", "skipped"]
 Columns = tuple[tuple[str, str], ...]  # a catalogue's row: names and values, as text
@@ -78,11 +80,25 @@ def source_rows(table: pa.Table) -> list[Source]:
     """Turn rows of the stored table into records."""
     columns = table.to_pydict()
     columns["columns"] = map(tuple, columns["columns"])
-    columns["path"] = [
-        text if raw is None else raw.decode(errors="surrogateescape")
-        for text, raw in zip(columns["path"], columns["raw_path"], strict=True)
-    ]
+    columns["path"] = map(_exact_path, columns["path"], columns["raw_path"])
     return list(map(Source._make, zip(*(columns[name] for name in Source._fields), strict=True)))
+
+
+class SourceNames:
+    """The path and catalogue row of each source, for readers that need only a few."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self.ids: Int64s = np.asarray(table["id"])
+        self._fields = table["path"], table["raw_path"], table["columns"]
+
+    def __getitem__(self, source_id: int) -> tuple[str, dict[str, str]]:
+        row = int(self.ids.searchsorted(source_id))
+        text, raw, columns = (field[row].as_py() for field in self._fields)
+        return _exact_path(text, raw), dict(columns)
+
+
+def _exact_path(text: str, raw: bytes | None) -> str:
+    return text if raw is None else raw.decode(errors="surrogateescape")
 
 
 def count_sources(sources: Sequence[Source], words: int) -> dict[str, int]:

@@ -23,14 +23,22 @@ from collections import Counter
 from pathlib import Path
 
 import psutil
-from distributed import Client
 from PIL import Image
 
 from framesift.pipeline import add, build, compact, remove, verify
 from framesift.pipeline.query import Index
 from framesift.pipeline.store.snapshot import Snapshot
 from tests.benchmarks.datasets import covers, mean_average_precision, ukbench
-from tests.pipeline.archives import FAULTS, failures, finished_sources, give_fault, run, start, tally
+from tests.pipeline.archives import (
+    cluster,
+    failures,
+    finished_sources,
+    give_fault,
+    run,
+    start,
+    tally,
+    with_faults,
+)
 
 
 def kills(data, scratch, trials=50):
@@ -55,7 +63,7 @@ def kills(data, scratch, trials=50):
             shutil.copytree(scratch / name, index)
 
     chance, results = random.Random(0), Counter()
-    with cluster(processes=True) as client:
+    with cluster(workers=0) as client, WorkerProcesses(client) as remote:
         places = [["--workers", 2], ["--scheduler", client.scheduler.address]]
         states, seconds = {}, {}
         for name, (held, command) in operations.items():
@@ -76,7 +84,7 @@ def kills(data, scratch, trials=50):
             decoded = {str(picture): tally(picture) for picture in archive.rglob("*.jpg")}
             local = place[0] == "--workers"
             workers = [child.pid for child in psutil.Process(process.pid).children()]
-            workers = sorted(workers if local else client.run(os.getpid).values())
+            workers = sorted(workers) if local else [worker.pid for worker in remote.processes]
             if process.poll() is not None or not (workers or victim == "driver"):
                 process.communicate()
                 continue
@@ -84,13 +92,13 @@ def kills(data, scratch, trials=50):
             for pid in targets[victim]:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
-            process.communicate()
+            if not local and victim != "driver":
+                remote.replace(targets[victim])
+            process.communicate(timeout=300)
             before, after = states[name]
             if (index / "manifest.json").exists() or before:
                 results["wrong answers after the kill"] += rankings(index, queries) not in (before, after)
             results["jobs that a worker's death ended"] += victim == "worker" and process.returncode != 0
-            if not local:
-                client.wait_for_workers(2)
             results["failed resumes"] += run(*command)[0] != 0
             results["wrong answers after resuming"] += rankings(index, queries) != after
             results["damaged or failed sources"] += len(verify(index)) + len(failures(index))
@@ -100,6 +108,29 @@ def kills(data, scratch, trials=50):
                     results["of which read again"] += tally(Path(source.path)) != decoded[source.path]
             results.update(["trials", f"{name} trials", f"{victim} killed", f"trials with {place[0]}"])
     return dict(sorted(results.items()))
+
+
+class WorkerProcesses(contextlib.AbstractContextManager):
+    """Two `dask worker` processes without nannies."""
+
+    def __init__(self, client):
+        self._client, self.processes = client, []
+        self.replace([])
+
+    def replace(self, killed):
+        for worker in [worker for worker in self.processes if worker.pid in killed]:
+            worker.wait()
+            self.processes.remove(worker)
+        command = [sys.executable, "-m", "dask", "worker", self._client.scheduler.address, "--no-nanny"]
+        command += ["--nthreads=1", "--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+        while len(self.processes) < 2:
+            self.processes.append(subprocess.Popen(command, env=with_faults(), stderr=subprocess.DEVNULL))
+        self._client.wait_for_workers(2, timeout=120)
+
+    def __exit__(self, *_):
+        for worker in self.processes:
+            worker.kill()
+            worker.wait()
 
 
 def histories(data, scratch, count=20, steps=10):
@@ -210,14 +241,6 @@ def timed(*command):
     return time.perf_counter() - began, sum(os.times()[2:4]) - before
 
 
-def cluster(processes=False):
-    loopback = "127.0.0.1:0"
-    options = {"dashboard_address": loopback, "worker_dashboard_address": loopback, "host": "127.0.0.1"}
-    return Client(
-        n_workers=2, threads_per_worker=1, processes=processes, silence_logs=logging.CRITICAL, **options
-    )
-
-
 def main():
     items = {item.__name__: item for item in (kills, histories, growth, adding, faults, formats)}
     parser = argparse.ArgumentParser(description=__doc__)
@@ -225,7 +248,6 @@ def main():
     parser.add_argument("items", nargs="*", help=f"some of {', '.join(items)}; all by default")
     arguments = parser.parse_args()
     logging.getLogger("framesift").setLevel(logging.ERROR)
-    sys.path.insert(0, str(FAULTS))  # so that the cluster's workers count what they decode
     for name in arguments.items or items:
         print(f"{name}: {items[name].__doc__}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,6 +1,7 @@
 """Small generated archives, and ways to look at the indexes made from them."""
 
 import json
+import logging
 import math
 import os
 import subprocess
@@ -81,11 +82,33 @@ def files_in(folder):
     return {path: path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}
 
 
+def cluster(workers=2):
+    """A user's own cluster with threaded workers, on loopback."""
+    from distributed import Client
+
+    return Client(
+        n_workers=workers,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        worker_dashboard_address="127.0.0.1:0",
+        silence_logs=logging.CRITICAL,
+        set_as_default=False,
+    )
+
+
+def with_faults():
+    """The environment for a process that is to heed `give_fault`."""
+    return {**os.environ, "PYTHONPATH": os.pathsep.join([str(FAULTS), *filter(None, sys.path)])}
+
+
 def start(*arguments, **options):
     """Start the command line in a process group of its own, with faults switched on."""
     return subprocess.Popen(
         [*FRAMESIFT, *map(str, arguments)],
-        env={**os.environ, "PYTHONPATH": os.pathsep.join([str(FAULTS), *filter(None, sys.path)])},
+        env=with_faults(),
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

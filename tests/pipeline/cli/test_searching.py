@@ -63,7 +63,12 @@ def test_a_moment_of_video_gives_a_table_a_sheet_and_an_export(folder, tmp_path)
 
 @pytest.mark.parametrize(
     ("flag", "value", "cause"),
-    [("--box", "1,2,3", "four numbers"), ("--box", "1,2,3,nan", "four"), ("--at", "1,5", "h:mm:ss")],
+    [
+        ("--sheet", "x.txt", ".jpg or .png"),
+        ("--box", "1,2,3", "four numbers"),
+        ("--box", "1,2,3,nan", "four"),
+        ("--at", "1,5", "h:mm:ss"),
+    ],
 )
 def test_wrong_usage(folder, flag, value, cause):
     with pytest.raises(UsageError, match=cause):

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from framesift.pipeline import build, verify
+from framesift.pipeline.query import Index
 from framesift.pipeline.stages import planning, sampling, training
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.tasks.errors import FramesiftError
@@ -118,6 +119,18 @@ def test_an_index_with_no_features_works_and_can_grow(archive, index, client):
     assert (summary["images"], summary["features"], verify(index)) == (2, 0, [])
     write_photo(archive / "photo.jpg", 0)
     assert build(archive, index, client)["words"] > summary["words"]
+
+
+@pytest.mark.parametrize("copies", [1, 100])
+def test_one_picture_or_many_copies_of_it_can_be_found(archive, index, client, copies):
+    photos = [write_photo(archive / f"{number}.jpg", 0) for number in range(copies)]
+    summary = build(archive, index, client, settings={"words": 10_000})
+    assert summary["words"] < summary["features"] / copies
+    for ranking in ("default", "tfidf"):
+        hits = Index.open(index).search(photos[0], top=copies, ranking=ranking)
+        assert {hit.source for hit in hits} == set(map(str, photos))
+        assert all(0 < hit.score < np.inf for hit in hits)
+        assert hits[0].verified
 
 
 def test_sources_on_an_fsspec_url(tmp_path, archive, index, client):
