@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from framesift.tasks.arrays import Int32s, Int64s, UInt8s
+from framesift.tasks.arrays import Doubles, Int32s, Int64s, UInt8s
 from framesift.tasks.features.layout import DIMENSIONS
 from framesift.tasks.kernels.compiler import frozen, kernel
-from framesift.tasks.kernels.simd import convert, load, store
+from framesift.tasks.kernels.simd import convert, load, store, total
 from framesift.tasks.vocabulary.nearest import nearest
 
 Statistics = Int64s  # (centres, 129): the sum of each centre's rows, then their count
@@ -30,13 +30,28 @@ def move(centres: UInt8s, sums: Statistics) -> UInt8s:
     return np.where(counts > 0, sums[:, :-1] / np.maximum(counts, 1) + 0.5, centres).astype(np.uint8)
 
 
-def cluster(rows: UInt8s, count: int, rounds: int, seed: int) -> UInt8s:
-    """Up to `count` centres by Lloyd's algorithm, none of them empty."""
+def cluster(rows: UInt8s, count: int, rounds: int, seed: int) -> tuple[UInt8s, Doubles]:
+    """Up to `count` centres by Lloyd's algorithm, none of them empty, and each one's median distance."""
     centres = distinct_rows(rows, count, seed)
     for _ in range(rounds):
-        sums = statistics(rows, nearest(rows, centres)[:, 0], len(centres))
-        centres = move(centres, sums)[sums[:, -1] > 0]
-    return centres
+        labels = nearest(rows, centres)[:, 0]
+        sums = statistics(rows, labels, len(centres))
+        centres = move(centres, sums)
+    sizes = sums[:, -1]
+    ordered = np.sort(labels.astype(np.int64) << 32 | _distances(frozen(rows), frozen(labels), centres))
+    middles = (np.cumsum(sizes) - (sizes + 1) // 2)[sizes > 0]
+    return centres[sizes > 0], np.sqrt(ordered[middles] & 0xFFFFFFFF)
+
+
+@kernel
+def _distances(rows: UInt8s, labels: Int32s, centres: UInt8s) -> Int64s:
+    """Squared, from each row to its centre."""
+    distances = np.empty(len(rows), np.int64)
+    for row in range(len(rows)):
+        gap = convert(load(rows, row * DIMENSIONS, DIMENSIONS), np.int32)
+        gap -= convert(load(centres, labels[row] * DIMENSIONS, DIMENSIONS), np.int32)
+        distances[row] = total(gap * gap)
+    return distances
 
 
 @kernel

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from framesift.tasks.arrays import Int8s, Int32s, Int64s, UInt8s
-from framesift.tasks.features.layout import DIMENSIONS
+from framesift.tasks.features.layout import DIMENSIONS, LENGTH
 from framesift.tasks.vocabulary.kmeans import Statistics, cluster, distinct_rows, move, statistics
 from framesift.tasks.vocabulary.nearest import MAX_GROUP, nearest
 from framesift.tasks.vocabulary.quantizer import with_mirrors
@@ -19,6 +19,7 @@ from framesift.tasks.vocabulary.tree import SIGNATURE_BITS, Vocabulary
 BRANCH_ROUNDS = 6
 BATCH_PER_BRANCH = 250  # descriptors in one round's mini-batch
 LEAF_ROUNDS = 6
+MIN_SPREAD = 0.2 * LENGTH  # of a leaf's descriptors round it; a little under what a change of view moves them
 
 
 def branch_count(words: int) -> int:
@@ -60,7 +61,14 @@ def leaf_counts(counts: Int64s, words: int) -> Int64s:
 
 def train_leaves(rows: UInt8s, count: int) -> UInt8s:
     """The leaves of one branch, from its descriptors in the order of the blocks."""
-    return cluster(rows, count, LEAF_ROUNDS, seed=0) if len(rows) else rows
+    if not len(rows):
+        return rows
+    leaves, spreads = cluster(rows, count, LEAF_ROUNDS, seed=0)
+    # A feature that recurs, as under a fixed camera, draws a leaf onto itself. Its signature, the
+    # direction from that leaf, would be mere noise, so the leaf steps back towards a flat descriptor.
+    away = LENGTH / math.sqrt(DIMENSIONS) - leaves
+    steps = np.sqrt(np.maximum(MIN_SPREAD**2 - spreads**2, 0)) / np.linalg.norm(away, axis=1)
+    return np.asarray(leaves + np.minimum(steps, 1)[:, None] * away + 0.5, np.uint8)
 
 
 def assemble(branches: UInt8s, leaves: Sequence[UInt8s]) -> Vocabulary:

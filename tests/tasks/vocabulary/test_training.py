@@ -72,3 +72,17 @@ def test_the_size_follows_the_corpus():
     sizes = [vocabulary_size(3000 * photos) for photos in (0, 1, 100, 10_000, 100_000_000)]
     assert sizes == sorted(set(sizes))
     assert (sizes[0], sizes[-1]) == (2, MAX_WORDS)
+
+
+def test_features_that_recur_keep_useful_signatures():
+    random = np.random.default_rng(0)
+
+    def shaken(rows, noise):
+        return np.clip(rows + random.normal(0.5, noise, rows.shape), 0, 127).astype(np.uint8)
+
+    scene = descriptors(0)[:100]
+    quantizer = Quantizer(train([shaken(np.tile(scene, (300, 1)), 1)], vocabulary_size(30_000)))
+    words, signatures = quantizer.encode(shaken(scene, 1))
+    asked_words, asked_signatures = quantizer.encode(shaken(scene, 7), 4)
+    distances = np.bitwise_count(signatures ^ asked_signatures).sum(axis=2)
+    assert ((words == asked_words) & (distances < 40)).any(axis=1).mean() > 0.7
