@@ -125,8 +125,7 @@ class Index:
 
     @cached_property
     def _corpus(self) -> Corpus:
-        segments = self.snapshot.segments
-        return Corpus([segment.postings for segment in segments], [segment.groups for segment in segments])
+        return Corpus([segment.postings for segment in self.snapshot.segments], self.snapshot.groups)
 
     @cached_property
     def _quantizer(self) -> Quantizer:

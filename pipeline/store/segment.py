@@ -11,7 +11,7 @@ from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.manifest import Rows, SegmentEntry
 from framesift.pipeline.store.pieces import Array, PieceReader, PieceWriter
 from framesift.pipeline.store.ragged import Ragged, write_ragged
-from framesift.tasks.arrays import Bools, Int64s
+from framesift.tasks.arrays import Bools, Doubles, Int64s
 from framesift.tasks.retrieval.postings import Postings
 
 _SCHEMA = pa.schema(
@@ -88,14 +88,9 @@ class Segment:
         return np.asarray(self._table["source"])
 
     @cached_property
-    def groups(self) -> Int64s:
-        """A number per keyframe that is equal for those of one shot, and its own for each still or page."""
-        starts = np.asarray(self._table["start"])  # NaN for stills, so unequal to all
-        order = np.lexsort((starts, self.source_ids))
-        sources, starts = self.source_ids[order], starts[order]
-        groups = np.zeros(len(order), np.int64)
-        groups[order[1:]] = np.cumsum((sources[1:] != sources[:-1]) | (starts[1:] != starts[:-1]))
-        return groups
+    def shot_starts(self) -> Doubles:
+        """NaN for stills."""
+        return np.asarray(self._table["start"])
 
     def row(self, keyframe: int) -> KeyframeRow:
         return KeyframeRow._make(column[keyframe] for column in self._columns)

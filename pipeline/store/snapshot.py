@@ -63,6 +63,17 @@ class Snapshot:
         """For each word, the number of live keyframes that hold it."""
         return read_frequencies(self._frequencies)
 
+    @cached_property
+    def groups(self) -> Int64s:
+        """For the keyframes of all segments, a number that is equal only within one shot."""
+        sources = np.concatenate([np.empty(0, np.int64), *(segment.source_ids for segment in self.segments)])
+        starts = np.concatenate([np.empty(0), *(segment.shot_starts for segment in self.segments)])
+        order = np.lexsort((starts, sources))
+        sources, starts = sources[order], starts[order]
+        groups = np.zeros(len(order), np.int64)
+        groups[order[1:]] = np.cumsum((sources[1:] != sources[:-1]) | (starts[1:] != starts[:-1]))
+        return groups
+
     def summary(self) -> dict[str, int]:
         return self.manifest.summary()
 

@@ -13,15 +13,13 @@ LANES = 64
 
 
 class Corpus:
-    """`groups` gives each segment's keyframes a number that is equal within one still or shot."""
+    """`groups` gives each keyframe a number that is equal only within one shot."""
 
-    def __init__(self, segments: Sequence[Postings], groups: Sequence[Int64s]) -> None:
-        self.segments = segments
-        self.firsts = np.cumsum([0, *map(len, groups)])
-        self.keyframes = int(self.firsts[-1])
-        none = np.empty(0, np.int64)
-        self.groups = np.concatenate([none, *map(np.add, groups, self.firsts)])
-        self.feature_counts = np.concatenate([none, *(postings.feature_counts for postings in segments)])
+    def __init__(self, segments: Sequence[Postings], groups: Int64s) -> None:
+        self.segments, self.groups, self.keyframes = segments, groups, len(groups)
+        counts = [postings.feature_counts for postings in segments]
+        self.firsts = np.cumsum([0, *map(len, counts)])
+        self.feature_counts = np.concatenate([np.empty(0, np.int64), *counts])
 
     def locate(self, keyframe: int) -> tuple[int, int]:
         """A keyframe's segment, and its number there."""

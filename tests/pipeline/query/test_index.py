@@ -11,6 +11,7 @@ from PIL import Image
 from framesift.pipeline import build
 from framesift.pipeline.query import Index, Ranking
 from framesift.pipeline.query.sheet import draw_sheet
+from framesift.pipeline.stages import merging, planning
 from framesift.tasks.errors import NothingToMatchError, UnreadableSourceError, UsageError
 from framesift.tasks.retrieval import ranking
 from tests.samples import encode_image, panning, textured, write_video
@@ -83,6 +84,17 @@ def test_a_moment_of_a_video_finds_its_shot_once(opened, folder):
     assert (hits[0].start, hits[0].end) == pytest.approx((2, 6))
     assert 2 <= hits[0].time < 6
     assert len({(hit.source, hit.start) for hit in hits}) == len(hits)
+
+
+def test_a_shot_that_spans_segments_is_one_hit(archive, index, client, monkeypatch):
+    monkeypatch.setattr(planning, "_RANGE", 30.0)
+    monkeypatch.setattr(merging, "SEGMENT_FEATURES", 1)
+    write_video(archive / "film.mp4", panning(0, 300, 160, 120), rate=5)
+    build([archive], index, client)
+    opened = Index.open(index)
+    assert len(opened.snapshot.segments) > 1
+    (hit,) = opened.search(archive / "film.mp4", at=30)
+    assert (hit.verified, hit.start, hit.end) == (True, 0, pytest.approx(60))
 
 
 def test_absent_pictures_are_not_verified_or_expanded(opened):

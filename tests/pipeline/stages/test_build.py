@@ -73,7 +73,7 @@ def test_a_video_cut_into_ranges_has_whole_shots(tmp_path, archive, index, clien
     snapshot = Snapshot.open(tmp_path / "cut")
     (segment,) = snapshot.segments
     keyframes = [snapshot.keyframe(segment, number) for number in range(snapshot.keyframe_count)]
-    shots = {(group, k.start, round(k.end, 3)) for group, k in zip(segment.groups, keyframes, strict=True)}
+    shots = {(group, k.start, round(k.end, 3)) for group, k in zip(snapshot.groups, keyframes, strict=True)}
     assert shots == {(0, 0, 40), (1, 40, 70)}
 
 

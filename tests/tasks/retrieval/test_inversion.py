@@ -17,7 +17,7 @@ def test_a_keyframe_reads_back_from_any_segment():
     segments = [
         invert([described(seed) for seed in seeds], vocabulary()) for seeds in ((0, 1), (), (2, 3, 4))
     ]
-    corpus = Corpus(segments, [np.arange(2), np.arange(0), np.arange(3)])
+    corpus = Corpus(segments, np.arange(5))
     for seed in range(5):
         postings, rows = corpus.features(seed)
         order = np.argsort(words_in(seed), kind="stable")

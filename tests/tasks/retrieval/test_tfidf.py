@@ -17,7 +17,7 @@ def test_cosines_equal_those_of_dense_vectors_without_the_stopped_words():
     stopped = frequencies > np.quantile(frequencies, 0.95)
     vectors = counts * np.log(21 / np.maximum(frequencies, 1)) * ~stopped
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    cosines = TfIdf(Corpus([postings], [np.arange(20)]), frequencies, 20).cosines(query(3))
+    cosines = TfIdf(Corpus([postings], np.arange(20)), frequencies, 20).cosines(query(3))
     assert stopped.any()
     assert np.allclose(cosines, vectors[:20] @ vectors[20], atol=1e-5)
     assert cosines.argmax() == 3
