@@ -7,18 +7,15 @@ from typing import Annotated
 import typer
 
 from framesift.pipeline.cli.export import ExportOption, write_export
-from framesift.pipeline.cli.options import FormatOption
+from framesift.pipeline.cli.options import FormatOption, SheetOption
 from framesift.pipeline.cli.output import print_rows, say
 from framesift.pipeline.text import clock
-from framesift.tasks.errors import UsageError
 from framesift.tasks.media.shots import Shot, join_shots
 
 
 def shots(
     video: Annotated[str, typer.Argument(metavar="VIDEO", help="A file or URL.")],
-    sheet: Annotated[
-        Path | None, typer.Option(metavar="FILE.jpg", help="Also draw a frame of each shot on one page.")
-    ] = None,
+    sheet: SheetOption = None,
     export: ExportOption = None,
     format: FormatOption = "table",
 ) -> None:
@@ -30,8 +27,6 @@ def shots(
     from framesift.tasks.media.scan import PREVIEW_ONLY, scan_video
     from framesift.tasks.media.thumbnails import encode_thumbnail
 
-    if sheet and sheet.suffix.lower() not in (".jpg", ".jpeg", ".png"):
-        raise UsageError(f"--sheet takes a file that ends in .jpg or .png, not {sheet}.")
     cv2.setNumThreads(1)  # sharing out such small pictures costs more than it saves
     with open_media(video) as file:
         scan = scan_video(file, PREVIEW_ONLY if sheet else None)

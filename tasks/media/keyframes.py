@@ -31,9 +31,7 @@ class Keyframe(NamedTuple):
 
     time: float
     picture: Picture
-    neighbours: tuple[
-        UInt8s, ...
-    ] = ()  # if asked for: frames of its shot just before and after, like its grey
+    neighbours: tuple[UInt8s, ...] = ()  # if asked for: the greys of frames just before and after
 
 
 @dataclass(frozen=True)
@@ -110,9 +108,8 @@ def _sharpness(luma: UInt8s) -> float:
     rows = luma[:-2:stride]
     if not rows[:, 2:].size:
         return 0.0
-    return cv2.norm(rows[:, 2:], rows[:, :-2], cv2.NORM_L2SQR) + cv2.norm(
-        rows, luma[2::stride], cv2.NORM_L2SQR
-    )
+    across = cv2.norm(rows[:, 2:], rows[:, :-2], cv2.NORM_L2SQR)
+    return across + cv2.norm(rows, luma[2::stride], cv2.NORM_L2SQR)
 
 
 def _differ(first: UInt8s, second: UInt8s) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, pairwise
 from typing import BinaryIO
 
 import av
@@ -151,12 +151,26 @@ class Video:
                 continue
             yield from frames
 
+    def _without_strays(self, frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+        """Drop each frame whose damaged timestamp is far from its neighbours', lest the clock follow it."""
+        before = None
+        for frame, after in pairwise(chain(frames, [None])):
+            assert frame
+            stamps = [
+                each.pts * self._tick for each in (before, frame, after) if each and each.pts is not None
+            ]
+            if len(stamps) == 3 and abs(stamps[2] - stamps[0]) < 1 < abs(stamps[1] - stamps[0]):
+                self._damaged = True
+            else:
+                before = frame
+                yield frame
+
     def _decode(self, seeking: bool) -> Iterator[Frame]:
         self._damaged, self._reached, self.lost = False, 0.0, []
         last: Frame | None = None
         shift = -self._origin
         since_damage = math.inf  # frames
-        for decoded in self._decoded(seeking):
+        for decoded in self._without_strays(self._decoded(seeking)):
             # AVI has no presentation times, and FFmpeg's guesses are out of order with B-frames.
             stamp = decoded.dts if self._format == "avi" else decoded.pts
             expected = last.end if last else 0.0
@@ -165,6 +179,7 @@ class Video:
                 shift, time = shift + expected - time, expected
             time = round(time, 6)
             if time < 0 or (last and time <= last.time):
+                self._damaged |= last is not None and time < last.time - 1
                 continue
             require_within(MAX_SECONDS, time, "seconds")
             require_within(MAX_FRAME_PIXELS, decoded.width * decoded.height, "pixels in a frame")

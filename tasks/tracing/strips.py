@@ -8,6 +8,7 @@ import numpy as np
 
 from framesift.tasks.arrays import Doubles, Int64s, UInt8s
 from framesift.tasks.media.frames import Frame
+from framesift.tasks.media.geometry import resize
 
 _SOURCE_SIDE = 192  # pixels; twice a clip's, which may be a crop
 _CHUNK = 10.0  # seconds of a source that are decoded together
@@ -26,7 +27,8 @@ class Strip(NamedTuple):
         times, greys, end = [], list[UInt8s](), 0.0
         for frame in frames:
             times.append(frame.time)
-            greys.append(frame.small_grey(side))
+            grey = frame.small_grey(side)
+            greys.append(resize(grey, (greys[0].shape[1], greys[0].shape[0])) if greys else grey)
             end = frame.end
         return cls(np.array(times), greys, end)
 

@@ -26,7 +26,7 @@ def locate(studio: Studio) -> None:
     index = Index.open(studio.build(*studio.films, "--workers", 1)[0])
     lengths = {film: duration(studio.master(film)) for film in studio.films}
     marks, seconds = [], 0.0
-    for seed in range(studio.montages):
+    for seed in range(1000, 1000 + studio.montages):  # the first hundred seeds served in development
         clip, cuts = montage(studio, lengths, seed)
         start = time.process_time()
         marks += mark(trace(index, clip), cuts)

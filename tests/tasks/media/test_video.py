@@ -178,6 +178,23 @@ def test_a_truncated_video_names_its_lost_end(options):
     assert len(keyframes) >= 3
 
 
+@pytest.mark.parametrize("format", ["mpegts", "matroska"])
+def test_one_wild_timestamp_shifts_nothing(format):
+    file = BytesIO()
+    with (
+        av.open(encode_video(FILM, format, options={"bf": "0"})) as source,
+        av.open(file, "w", format) as output,
+    ):
+        stream = output.add_stream_from_template(source.streams.video[0])
+        for number, packet in enumerate(packet for packet in source.demux() if packet.size):
+            packet.dts, packet.pts = packet.pts, packet.pts + (number == 70) * int(20 / packet.time_base)
+            packet.stream = stream
+            output.mux(packet)
+    _, part = scan(file)
+    assert part.boundaries == pytest.approx([2, 4])
+    assert part.lost[0] == pytest.approx((2.8, 2.85), abs=0.1)
+
+
 def test_a_video_without_its_index_is_unreadable():
     with pytest.raises(UnreadableSourceError, match="header is lost"):
         scan(BytesIO(encode_video(FILM).getvalue()[:-4000]))
