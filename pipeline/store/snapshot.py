@@ -14,7 +14,7 @@ from framesift.pipeline.store.pieces import PieceReader
 from framesift.pipeline.store.segment import Segment
 from framesift.pipeline.store.sources import Source, SourceNames, read_source_table, source_rows
 from framesift.pipeline.store.words import read_frequencies, read_vocabulary
-from framesift.tasks.arrays import Bools, UInt32s
+from framesift.tasks.arrays import Bools, Int64s, UInt32s
 from framesift.tasks.vocabulary.tree import Vocabulary
 
 
