@@ -4,7 +4,6 @@ One operand lies within 0–127 and the other is signed. Nothing can then satura
 instruction gives the same sums.
 """
 
-from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -40,11 +39,15 @@ def _arm(builder: Any, sums: Any, small: Any, signed: Any) -> Any:
 
 
 def _portable(builder: Any, sums: Any, small: Any, signed: Any) -> Any:
-    count = 4 * sums.type.count
-    operands = (builder.bitcast(operand, _integers(8, count)) for operand in (small, signed))
-    products = builder.mul(*(builder.sext(operand, _integers(32, count)) for operand in operands))
-    quarters = (shuffle(builder, products, products, [*range(byte, count, 4)]) for byte in range(4))
-    return reduce(builder.add, quarters, sums)
+    """Shifts and 16-bit products, which every vector unit has."""
+
+    def halves(value: Any, bits: int) -> tuple[Any, Any]:
+        value = builder.bitcast(value, _integers(2 * bits, 16 * sums.type.count // bits))
+        shift = value.type([bits] * value.type.count)
+        return builder.ashr(builder.shl(value, shift), shift), builder.ashr(value, shift)
+
+    pairs = builder.add(*map(builder.mul, halves(small, 8), halves(signed, 8)))
+    return builder.add(sums, builder.add(*halves(pairs, 16)))
 
 
 def _best_instruction() -> tuple[Any, int, int]:
