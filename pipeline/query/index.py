@@ -16,12 +16,12 @@ from framesift.tasks.errors import NothingToMatchError, UsageError
 from framesift.tasks.media.query import read_query
 from framesift.tasks.picture import Picture
 from framesift.tasks.retrieval.corpus import Corpus
+from framesift.tasks.retrieval.evidence import Fit
 from framesift.tasks.retrieval.keyframe import describe
 from framesift.tasks.retrieval.outline import outline
 from framesift.tasks.retrieval.parts import Ranking
 from framesift.tasks.retrieval.query import Query, make_query
 from framesift.tasks.retrieval.ranking import Ranked, best_of_groups, rank
-from framesift.tasks.retrieval.verification import Fit
 from framesift.tasks.vocabulary.quantizer import Quantizer
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Index:
     ) -> Picture:
         """Decode a query at the size that this index's features need."""
         if not isinstance(file, str | os.PathLike):
-            return read_query(file, self.snapshot.settings.features.for_query().pixels, at, box, page)
+            return read_query(file, self.snapshot.settings.features.pixels, at, box, page)
         with open_media(os.fspath(file)) as opened:
             return self.read(opened, at=at, page=page, box=box)
 
@@ -77,7 +77,8 @@ class Index:
             raise UsageError(f"top is the number of hits to give, so at least 1, not {top}.")
         conditions = [where] if isinstance(where, str) else where
         allowed = np.concatenate([np.empty(0, bool), *self.snapshot.where(conditions)])
-        described = describe(picture, self.snapshot.settings.features.for_query())
+        features, whole = self.snapshot.settings.features, (0, 0, picture.width, picture.height)
+        described = describe(picture, features if picture.region == whole else features.for_box())
         if not len(described.xy):
             raise NothingToMatchError("There is nothing to match: the query is blank or too small.")
         x0, y0, x1, y1 = np.divide(picture.region, max(picture.width, picture.height))

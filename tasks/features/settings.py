@@ -14,8 +14,8 @@ class FeatureSettings:
     pixels: int = 1_600_000  # pictures are scaled to about this many before detection
     max_features: int = 3000  # the strongest are kept
 
-    def for_query(self) -> "FeatureSettings":
-        """A query is framed round its subject, so a smaller budget finds as much, and sooner."""
+    def for_box(self) -> "FeatureSettings":
+        """A box holds little but its subject, so a smaller budget finds as much, and sooner."""
         return replace(self, pixels=-(-self.pixels // 2), max_features=-(-self.max_features * 2 // 3))
 
 

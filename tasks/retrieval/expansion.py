@@ -5,15 +5,15 @@ import math
 import numpy as np
 
 from framesift.tasks.retrieval.corpus import Corpus, words_at
+from framesift.tasks.retrieval.evidence import Fit, Fits
 from framesift.tasks.retrieval.geometry import COSINES, POSITION_STEPS, SCALE_STEPS, SINES, angle_steps
 from framesift.tasks.retrieval.query import Query, extend
-from framesift.tasks.retrieval.verification import Fit, Fits
 from framesift.tasks.vocabulary.quantizer import NO_WORD
 
 LENDERS = 10
 TRIED = 50
 FEATURES_PER_LENDER = 500
-MIN_INLIERS, MIN_EVIDENCE = 5, 2.0  # less than verification asks, since a loan only reorders unverified hits
+MIN_INLIERS, MIN_EVIDENCE = 5, 1.0  # less than verification asks, since a loan only reorders unverified hits
 REACH = 0.3  # of the box's size, beyond the inliers; what lies further off may be another thing
 
 

@@ -25,26 +25,32 @@ def invert(keyframes: Sequence[Described], vocabulary: Vocabulary) -> Postings:
     )
     counts = np.array([len(keyframe.xy) for keyframe in keyframes], np.uint32)
     owners = np.repeat(np.arange(len(keyframes), dtype=np.uint16), counts)
-    return _sorted_by_word(words, [owners, signatures, pack_positions(xy), pack_poses(scale, angle)], counts)
+    order = stable_order(words)
+    columns = owners, signatures, pack_positions(xy), pack_poses(scale, angle)
+    return _postings(np.bincount(words), [column.take(order, axis=0) for column in columns], counts)
 
 
 def merge(postings: Sequence[Postings], keep: Sequence[Bools]) -> Postings:
-    """One inverted file of the kept keyframes, renumbered in order."""
-    parts, counts, first = [], [], 0
-    for part, kept in zip(postings, keep, strict=True):
+    """One inverted file of the kept keyframes, renumbered in order. Little more than it is held in memory."""
+    parts = list(zip(postings, keep, strict=True))
+    words = max(int(part.words.max(initial=0)) for part in postings) + 1
+
+    def sizes_of(part: Postings, kept: Bools) -> Int64s:
+        return np.bincount(words_of(part)[kept[part.keyframes]], minlength=words)
+
+    sizes = sum((sizes_of(*part) for part in parts), np.zeros(words, np.int64))
+    columns = [np.empty((sizes.sum(), *column.shape[1:]), column.dtype) for column in _columns(postings[0])]
+    cursors, first = np.cumsum(sizes) - sizes, 0
+    for part, kept in parts:
+        own, rows = sizes_of(part, kept), np.flatnonzero(kept[part.keyframes])
+        places = np.repeat(cursors - (np.cumsum(own) - own), own) + np.arange(len(rows))
         numbers = (first + np.cumsum(kept) - 1).astype(np.uint16)
-        columns: list[np.ndarray] = [
-            words_of(part),
-            numbers[part.keyframes],
-            part.signatures,
-            part.positions,
-            part.poses,
-        ]
-        parts.append(columns if kept.all() else [column[kept[part.keyframes]] for column in columns])
-        counts.append(part.feature_counts[kept])
-        first += len(counts[-1])
-    words, *merged = map(np.concatenate, zip(*parts, strict=True))
-    return _sorted_by_word(words, merged, np.concatenate(counts))
+        for merged, column in zip(
+            columns, _columns(part._replace(keyframes=numbers[part.keyframes])), strict=True
+        ):
+            merged[places] = column.take(rows, axis=0)
+        cursors, first = cursors + own, first + np.count_nonzero(kept)
+    return _postings(sizes, columns, np.concatenate([part.feature_counts[kept] for part, kept in parts]))
 
 
 def words_of(postings: Postings) -> UInt32s:
@@ -52,27 +58,32 @@ def words_of(postings: Postings) -> UInt32s:
     return np.repeat(postings.words, np.diff(postings.offsets))
 
 
-def run_starts(postings: Postings) -> Int64s:
-    """The first row of each run of features that share their word and keyframe."""
-    starts = np.ones(len(postings.keyframes), bool)
-    starts[1:] = postings.keyframes[1:] != postings.keyframes[:-1]
-    starts[postings.offsets[:-1]] = True
-    return np.flatnonzero(starts)
+def begins_run(postings: Postings) -> Bools:
+    """Which features are the first of their word in their keyframe."""
+    begins = np.ones(len(postings.keyframes), bool)
+    begins[1:] = postings.keyframes[1:] != postings.keyframes[:-1]
+    begins[postings.offsets[:-1]] = True
+    return begins
 
 
 def document_frequencies(postings: Postings, words: int, keep: Bools) -> UInt32s:
     """For each of the vocabulary's words, how many of the kept keyframes hold it."""
-    starts = run_starts(postings)
-    counted = starts[keep[postings.keyframes[starts]]]
-    return np.bincount(words_of(postings)[counted], minlength=words).astype(np.uint32)
+    frequencies = np.zeros(words, np.uint32)
+    counted = begins_run(postings) & keep[postings.keyframes]
+    bounds = np.flatnonzero(counted).searchsorted(postings.offsets)
+    frequencies[postings.words] = np.diff(bounds)
+    return frequencies
 
 
-def _sorted_by_word(words: np.ndarray, columns: list[np.ndarray], feature_counts: UInt32s) -> Postings:
+def _columns(postings: Postings) -> list[np.ndarray]:
+    """The arrays that have a row for each feature."""
+    return [postings.keyframes, postings.signatures, postings.positions, postings.poses]
+
+
+def _postings(sizes: Int64s, columns: list[np.ndarray], feature_counts: UInt32s) -> Postings:
+    """From the number of features of each word, and their columns in that order."""
     if len(feature_counts) > MAX_KEYFRAMES:
         raise ValueError(f"a segment holds at most {MAX_KEYFRAMES} keyframes")
-    order = stable_order(words)
-    sizes = np.bincount(words)
     present = np.flatnonzero(sizes).astype(np.uint32)
     offsets = np.concatenate([[0], np.cumsum(sizes[present])]).astype(np.uint32)
-    keyframes, signatures, positions, poses = (column.take(order, axis=0) for column in columns)
-    return Postings(present, offsets, keyframes, signatures, positions, poses, feature_counts)
+    return Postings._make([present, offsets, *columns, feature_counts])

@@ -6,10 +6,11 @@ import numpy as np
 
 from framesift.tasks.arrays import Doubles
 from framesift.tasks.kernels.compiler import kernel, routine
+from framesift.tasks.retrieval.evidence import Fit
 from framesift.tasks.retrieval.geometry import POSITION_STEPS
 from framesift.tasks.retrieval.matching import Sides
 from framesift.tasks.retrieval.query import Query
-from framesift.tasks.retrieval.verification import TOLERANCE, Fit
+from framesift.tasks.retrieval.verification import TOLERANCE
 
 MIN_POINTS = 15  # for perspective
 ROUNDS = 4

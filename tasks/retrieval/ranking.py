@@ -7,11 +7,12 @@ import numpy as np
 
 from framesift.tasks.arrays import Bools, Doubles, Floats, Int64s, stable_order
 from framesift.tasks.retrieval.corpus import Corpus
+from framesift.tasks.retrieval.evidence import FIT, Fits, is_verified
 from framesift.tasks.retrieval.expansion import expand
 from framesift.tasks.retrieval.matching import Matches, Sides, find_matches, group_by_side
 from framesift.tasks.retrieval.parts import Ranking
 from framesift.tasks.retrieval.query import Query
-from framesift.tasks.retrieval.verification import FIT, Fits, is_verified, verify
+from framesift.tasks.retrieval.verification import verify
 from framesift.tasks.retrieval.votes import centrality, count_votes, damp_bursts, idf
 
 SHORTLIST = 200  # sides verified at a time

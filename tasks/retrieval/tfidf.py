@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from framesift.tasks.arrays import Bools, Doubles, UInt32s
 from framesift.tasks.retrieval.consistency import consistency, neighbours
 from framesift.tasks.retrieval.corpus import Corpus, words_at
-from framesift.tasks.retrieval.inversion import run_starts, words_of
+from framesift.tasks.retrieval.inversion import begins_run, words_of
 from framesift.tasks.retrieval.postings import Postings
 from framesift.tasks.retrieval.query import Query
 from framesift.tasks.vocabulary.quantizer import NO_WORD
@@ -44,7 +44,7 @@ class TfIdf:
 
     def _unit_vectors(self, postings: Postings) -> csr_array:
         """(words, keyframes)."""
-        starts = run_starts(postings)
+        starts = np.flatnonzero(begins_run(postings))
         words, keyframes = words_of(postings)[starts], postings.keyframes[starts]
         weights = np.diff(starts, append=len(postings.keyframes)) * self._idf[words]
         lengths = np.sqrt(np.bincount(keyframes, weights**2, len(postings.feature_counts)))

@@ -1,44 +1,25 @@
 """Geometric verification: the affine map that most of a side's matches agree on (Philbin et al. 2007)."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from framesift.tasks.arrays import Bools, Floats, Int64s
+from framesift.tasks.arrays import Floats, Int64s
 from framesift.tasks.kernels.compiler import kernel, routine
 from framesift.tasks.kernels.simd import scratch
 from framesift.tasks.retrieval.affine import LANES, Affine, Pairs, agree, propose, refit, zoom_of
+from framesift.tasks.retrieval.evidence import FIT, Fits, weigh_inliers
 from framesift.tasks.retrieval.geometry import COSINES, POSITION_STEPS, SCALE_STEPS, SINES
-from framesift.tasks.retrieval.matching import PLACES, Matches, Sides, place_of
-from framesift.tasks.retrieval.query import OWN, Query
+from framesift.tasks.retrieval.matching import PLACES, Matches, Sides
+from framesift.tasks.retrieval.query import Query
 from framesift.tasks.retrieval.votes import ROTATION_BINS, pool_rotations, rotation_bin
 
 HYPOTHESES = 32
 TOLERANCE = 0.035  # of the box's size in the keyframe; wide enough for things that aren't flat
 STIFFNESS = 0.02  # of the box's size
 SPREAD = 0.25  # how wrong one match's similarity gets, per distance from it
-CELLS = 8  # along each side of the box
-CELL_COUNT = CELLS * CELLS
-
-# Unrelated pictures share a word of text or a row of windows, but rarely this much (docs/methods.md).
-MIN_INLIERS = 8
-MIN_EVIDENCE = 3.0
 
 _SLACK = ((1.5 * np.exp2(np.arange(256) / -SCALE_STEPS)) ** 2).astype(np.float32)  # 1.5 sigmas, by smallness
-
-FIT = np.dtype(
-    [
-        ("side", np.int64),
-        ("affine", np.float64, 6),  # from the query to the keyframe, mirroring included
-        ("extent", np.float64, 4),  # the box round the inliers, in the query
-        ("support", np.float64),  # for ranking: from all features, by their importance
-        ("evidence", np.float64),  # for trust: from the query's own features, all alike
-        ("inliers", np.int64),  # of the query's own features; a place on either side counts once
-    ]
-)
-Fit = Any  # one record
-Fits = np.ndarray
 
 
 def verify(query: Query, importance: Floats, sides: Sides, chosen: Int64s) -> Fits:
@@ -51,10 +32,6 @@ def verify(query: Query, importance: Floats, sides: Sides, chosen: Int64s) -> Fi
     return fits
 
 
-def is_verified(fits: Fits) -> Bools:
-    return np.asarray((fits["inliers"] >= MIN_INLIERS) & (fits["evidence"] >= MIN_EVIDENCE))
-
-
 @kernel
 def _fit_all(query: Query, importance: Floats, sides: Sides, pairs: Pairs, fits: Fits) -> None:
     size = math.sqrt((query.box[2] - query.box[0]) * (query.box[3] - query.box[1]))
@@ -65,7 +42,7 @@ def _fit_all(query: Query, importance: Floats, sides: Sides, pairs: Pairs, fits:
         _tabulate(query, importance, matches, pairs, promise)
         a, b, c, d, e, f = affine = _search(pairs, len(matches), size, promise, support)
         agree(pairs, len(matches), affine, _tolerance(affine, size), 0, 0.0, support)
-        _weigh_inliers(query, importance, matches, support, claims, fit)
+        weigh_inliers(query, importance, matches, support, claims, fit)
         flip = -1 if fit.side & 1 else 1
         for at, entry in enumerate((flip * a, b, c, flip * d, e, f)):
             fit.affine[at] = entry
@@ -123,34 +100,3 @@ def _search(pairs: Pairs, count: int, size: float, promise: Floats, support: Flo
             if support[at] > 0:  # it would only propose this map again
                 promise[at] = 0
     return best
-
-
-@routine
-def _weigh_inliers(
-    query: Query, importance: Floats, matches: Matches, support: Floats, claims: Int64s, fit: Fit
-) -> None:
-    """Sum the inliers' votes by cell of the box and add the roots, so that a clump counts for less."""
-    cell_support, cell_evidence = scratch(CELL_COUNT, np.float32), scratch(CELL_COUNT, np.float32)
-    cell_support[:] = 0
-    cell_evidence[:] = 0
-    left, top, right, bottom = query.box[0], query.box[1], query.box[2], query.box[3]
-    x0, y0, x1, y1 = right, bottom, left, top
-    for at in range(len(matches)):
-        if support[at] == 0:
-            continue
-        match = matches[at]
-        x, y = query.xy[match.feature, 0], query.xy[match.feature, 1]
-        x0, y0, x1, y1 = min(x0, x), min(y0, y), max(x1, x), max(y1, y)
-        column = min(max(int((x - left) / (right - left) * CELLS), 0), CELLS - 1)
-        cell = min(max(int((y - top) / (bottom - top) * CELLS), 0), CELLS - 1) * CELLS + column
-        cell_support[cell] += support[at]
-        if query.origins[match.feature] == OWN:
-            cell_evidence[cell] += support[at] / importance[match.feature]
-            here, there = place_of(x * POSITION_STEPS, y * POSITION_STEPS), place_of(match.x, match.y)
-            if claims[0, here] != fit.side and claims[1, there] != fit.side:
-                claims[0, here] = claims[1, there] = fit.side
-                fit.inliers += 1
-    fit.extent[0], fit.extent[1], fit.extent[2], fit.extent[3] = x0, y0, x1, y1
-    for cell in range(CELL_COUNT):
-        fit.support += math.sqrt(cell_support[cell])
-        fit.evidence += math.sqrt(cell_evidence[cell])

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from framesift.pipeline import build
 from framesift.pipeline.query import Index, Ranking
@@ -102,6 +102,26 @@ def test_absent_pictures_are_not_verified_or_expanded(opened):
         hits = opened.search(encode_image(textured(seed)))
         assert not names(hits, verified=True)
         assert hits == opened.search(encode_image(textured(seed)), ranking=Ranking(expansion=False))
+
+
+def test_pages_of_different_text_do_not_verify_each_other(archive, index, client):
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice([*"etaoinshrdlucmfwyp"], length)) for length in random.integers(2, 9, 500)]
+
+    def page():
+        picture = Image.new("L", (900, 1200), 255)
+        text = "\n".join(" ".join(random.choice(words, 12)) for _ in range(38))
+        ImageDraw.Draw(picture).text((40, 40), text, 0, font_size=22, spacing=8)
+        return picture
+
+    for number in range(4):
+        page().save(archive / f"{number}.png")
+    build([archive], index, client)
+    opened = Index.open(index)
+    for _ in range(4):
+        assert not names(opened.search(encode_image(page())), verified=True)
+    copy = Image.open(archive / "2.png").rotate(5, Image.Resampling.BICUBIC).reduce(2)
+    assert names(opened.search(encode_image(copy)), verified=True) == ["2"]
 
 
 def test_verification_goes_on_while_it_finds_more(opened, folder, monkeypatch):
