@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -40,15 +41,14 @@ def search(
     from framesift.pipeline.query import Index
 
     opened = Index.open(index)
+    if sheet and sheet.exists():
+        _refuse_to_overwrite(sheet, [file, *(source.path for source in opened.snapshot.sources())])
     picture = opened.read(file, at=time, page=page, box=region)
     hits = opened.search_picture(picture, top=top, ranking=ranking, where=where or ())
     print_hits(hits, format)
     if sheet:
-        from framesift.pipeline.locations import real
         from framesift.pipeline.query.sheet import draw_sheet
 
-        if real(str(sheet)) in map(real, [file, *(hit.source for hit in hits)]):
-            raise UsageError(f"The sheet would overwrite {sheet}, which is the query or a hit.")
         draw_sheet(opened, picture, hits).save(sheet)
     if export:
         shots = [(hit.source, hit.start, hit.end) for hit in hits if hit.verified]
@@ -69,6 +69,14 @@ def print_hits(hits: Sequence["Hit"], format: str) -> None:
     print_rows(rows, list(dict.fromkeys([*fields, *(name for row in rows for name in row)])), format)
     if not hits and format == "table":
         say("Nothing matches.")
+
+
+def _refuse_to_overwrite(sheet: Path, sources: Sequence[str]) -> None:
+    """The sheet of an earlier search may go, unless it has been indexed since."""
+    from framesift.pipeline.locations import real
+
+    if real(str(sheet)) in map(real, sources):
+        raise UsageError(f"The sheet would overwrite {sheet}, which is the query or a source of the index.")
 
 
 def _parse_box(text: str) -> "Box":

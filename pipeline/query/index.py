@@ -59,7 +59,11 @@ class Index:
         self, file: Location | BinaryIO, *, at: float | None = None, page: int = 1, box: Box | None = None
     ) -> Picture:
         """Decode a query at the size that this index's features need."""
+        if box is not None and np.shape(box) != (4,):
+            raise UsageError(f"A box is four numbers of pixels, (x0, y0, x1, y1), not {box!r}.")
         if not isinstance(file, str | os.PathLike):
+            if not hasattr(file, "read"):
+                raise UsageError(f"A query is a path, a URL or a binary file, not {type(file).__name__}.")
             return read_query(file, self.snapshot.settings.features.pixels, at, box, page)
         with open_media(os.fspath(file)) as opened:
             return self.read(opened, at=at, page=page, box=box)
@@ -80,7 +84,9 @@ class Index:
         features, whole = self.snapshot.settings.features, (0, 0, picture.width, picture.height)
         described = describe(picture, features if picture.region == whole else features.for_box())
         if not len(described.xy):
-            raise NothingToMatchError("There is nothing to match: the query is blank or too small.")
+            raise NothingToMatchError(
+                "There is nothing to match: that picture, box or moment is blank or too small."
+            )
         x0, y0, x1, y1 = np.divide(picture.region, max(picture.width, picture.height))
         query = make_query(described, (x0, y0, x1, y1), self._quantizer)
         return self._hits(query, self._rank(query, allowed, ranking), top)
@@ -151,7 +157,7 @@ def _hit(query: Query, ranked: Ranked, side: int, place: Keyframe, fit: Fit | No
         inliers=0 if fit is None else int(fit["inliers"]),
         verified=fit is not None,
         mirrored=fit is not None and bool(side & 1),
-        outline=None if corners is None else corners.round(1).tolist(),
+        outline=None if corners is None else (corners.round(1) + 0).tolist(),
         width=place.width,
         height=place.height,
         columns=place.columns,

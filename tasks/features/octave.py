@@ -2,6 +2,7 @@
 
 A row passes through every level and the search for extrema while it is in the cache. Only the levels
 that descriptors read are kept whole; the others are rings of a few rows.
+Plane 0 holds the input, and plane l + 1 level l.
 """
 
 import numpy as np
@@ -16,8 +17,6 @@ from framesift.tasks.kernels.vector import Vector
 LANES = 64
 RING_ROWS = 32
 MAX_RADIUS = 12
-# Plane 0 holds the input, and plane l + 1 level l. Those of levels 0..INTERVALS are whole.
-PLANES = LEVELS + 1
 
 
 def blur_taps(input_sigma: float) -> UInt16s:

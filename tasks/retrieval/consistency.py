@@ -20,6 +20,7 @@ def consistency(asked: Int32s, around: Int64s, held: Int64s, positions: UInt16s)
     """The votes between a query's words and a keyframe's, which are sorted.
 
     The matches of a repeated word share one vote, or a brick wall would outvote the object.
+    What chance would give is taken off, or a keyframe of few features would be near everything.
     """
     firsts, beyonds = held.searchsorted(asked), held.searchsorted(asked, side="right")
     _, word, repeats = np.unique(asked, return_inverse=True, return_counts=True)
@@ -33,7 +34,7 @@ def consistency(asked: Int32s, around: Int64s, held: Int64s, positions: UInt16s)
 def _count_votes(
     firsts: Int64s, beyonds: Int64s, shares: Doubles, around: Int64s, x: Floats, y: Floats
 ) -> float:
-    votes = 0.0
+    votes, chance = 0.0, min(NEIGHBOURS / max(len(x), 1), 1.0)
     for feature in range(len(firsts)):
         for match in range(firsts[feature], beyonds[feature]):
             too_far = np.float32(np.inf)
@@ -42,6 +43,7 @@ def _count_votes(
                     continue
                 for other in range(firsts[neighbour], beyonds[neighbour]):
                     reach = (x[other] - x[match]) ** 2 + (y[other] - y[match]) ** 2
+                    votes -= chance * shares[feature] * shares[neighbour]
                     if 0 < reach < too_far:
                         nearer = np.int32(0)
                         for at in range(len(x)):
@@ -50,4 +52,4 @@ def _count_votes(
                             votes += shares[feature] * shares[neighbour]
                         else:
                             too_far = reach
-    return votes
+    return max(votes, 0.0)

@@ -75,6 +75,9 @@ def test_wrong_usage(folder, flag, value, cause):
         search(folder, "0.jpg", flag, value)
 
 
-def test_a_sheet_never_replaces_the_query(folder):
+@pytest.mark.parametrize("name", ["0.jpg", "1.jpg"])
+def test_a_sheet_never_replaces_the_query_or_a_source(folder, name):
+    before = (folder / name).read_bytes()
     with pytest.raises(UsageError, match="overwrite"):
-        search(folder, "0.jpg", "--sheet", folder / "0.jpg")
+        search(folder, "0.jpg", "--top", 1, "--sheet", folder / name)
+    assert (folder / name).read_bytes() == before

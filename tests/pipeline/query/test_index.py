@@ -162,10 +162,12 @@ def test_threads_get_the_same_answers(opened, folder):
 def test_mistakes_name_their_cause(opened, folder):
     with pytest.raises(NothingToMatchError, match="nothing to match"):
         opened.search(folder / "archive" / "blank.jpg")
+    with pytest.raises(UsageError, match="ndarray"):
+        opened.search(POSTER)
     (folder / "empty.jpg").touch()
     with pytest.raises(UnreadableSourceError, match=r"empty\.jpg"):
         opened.search(folder / "empty.jpg")
-    for options in {"top": 0}, {"ranking": "best"}, {"box": (900, 900, 950, 950)}:
+    for options in {"top": 0}, {"ranking": "best"}, {"box": (900, 900, 950, 950)}, {"box": (1, 2, 3)}:
         with pytest.raises(UsageError, match=next(iter(options))):
             opened.search(folder / "query.png", **options)
 

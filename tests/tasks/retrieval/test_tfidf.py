@@ -31,5 +31,6 @@ def test_consistency_counts_the_neighbours_that_both_pictures_share(noise):
     words = np.arange(200)
     pairs = zip(neighbours(here), neighbours(there), strict=True)
     plain = sum(len(set(a) & set(b) - {-1}) for a, b in pairs)
-    assert consistency(words, neighbours(here), words, there) == pytest.approx(plain, abs=3)  # but for ties
+    beyond_chance = max(plain - NEIGHBOURS**2, 0)
+    assert consistency(words, neighbours(here), words, there) == pytest.approx(beyond_chance, abs=3)  # ties
     assert (plain > 100 * NEIGHBOURS) == (noise < 100)
