@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from framesift.tasks.arrays import Bools, Floats, Int64s
+from framesift.tasks.arrays import Bools, Doubles, Floats, Int64s
 from framesift.tasks.kernels.compiler import routine
 from framesift.tasks.kernels.simd import scratch
 from framesift.tasks.retrieval.geometry import POSITION_STEPS
@@ -18,6 +18,7 @@ CELL_COUNT = CELLS * CELLS
 # Unrelated pictures share a word of text or a row of windows, but rarely this much.
 MIN_INLIERS = 8
 MIN_EVIDENCE = 1.6
+FULL_BREADTH = 0.4  # inliers in a narrower strip, such as a line of lettering, count in proportion
 
 FIT = np.dtype(
     [
@@ -50,6 +51,8 @@ def weigh_inliers(
     agreeing, cast = scratch(CELL_COUNT, np.float32), scratch(CELL_COUNT, np.float32)
     for cell in range(CELL_COUNT):
         cell_support[cell] = cell_evidence[cell] = agreeing[cell] = cast[cell] = 0
+    moments = scratch(6, np.float64)
+    moments[:] = 0
     left, top, right, bottom = query.box[0], query.box[1], query.box[2], query.box[3]
     across, down = CELLS / (right - left), CELLS / (bottom - top)
     x0, y0, x1, y1 = right, bottom, left, top
@@ -57,8 +60,8 @@ def weigh_inliers(
         match = matches[at]
         x, y = query.xy[match.feature, 0], query.xy[match.feature, 1]
         own = query.origins[match.feature] == OWN
-        column, row = int((x - left) * across), int((y - top) * down)
-        cell = min(max(row, 0), CELLS - 1) * CELLS + min(max(column, 0), CELLS - 1)
+        column, row = (x - left) * across, (y - top) * down
+        cell = min(max(int(row), 0), CELLS - 1) * CELLS + min(max(int(column), 0), CELLS - 1)
         cast[cell] += match.vote * own
         if support[at] == 0:
             continue
@@ -66,7 +69,10 @@ def weigh_inliers(
         cell_support[cell] += support[at]
         if own:
             agreeing[cell] += match.vote
-            cell_evidence[cell] += support[at] / importance[match.feature]
+            evidence = support[at] / importance[match.feature]
+            cell_evidence[cell] += evidence
+            for order, term in enumerate((1.0, column, row, column**2, column * row, row**2)):
+                moments[order] += evidence * term
             here, there = place_of(x * POSITION_STEPS, y * POSITION_STEPS), place_of(match.x, match.y)
             if claims[0, here] != fit.side and claims[1, there] != fit.side:
                 claims[0, here] = claims[1, there] = fit.side
@@ -76,3 +82,18 @@ def weigh_inliers(
         fit.support += math.sqrt(cell_support[cell])
         if agreeing[cell]:
             fit.evidence += math.sqrt(cell_evidence[cell]) * agreeing[cell] / cast[cell]
+    if fit.inliers:
+        fit.evidence *= min(_breadth(moments) / FULL_BREADTH, 1.0)
+
+
+@routine
+def _breadth(moments: Doubles) -> float:
+    """The short axis of some points over their long one, from their sums of 1, x, y, x², xy and y²."""
+    x, y = moments[1] / moments[0], moments[2] / moments[0]
+    xx, xy, yy = (
+        moments[3] / moments[0] - x * x,
+        moments[4] / moments[0] - x * y,
+        moments[5] / moments[0] - y * y,
+    )
+    mean, gap = (xx + yy) / 2, math.hypot((xx - yy) / 2, xy)
+    return math.sqrt(max(mean - gap, 0.0) / (abs(mean + gap) + 1e-12))
