@@ -19,6 +19,7 @@ from framesift.tasks.picture import Picture
 _INTERVAL = 1.0  # seconds between keyframes while the picture changes
 _RUN = _INTERVAL / 2  # so that a short shot between two dissolves still holds a whole run
 _NEIGHBOUR = 2  # frames from a keyframe to those that its regions are followed into
+_BLENDED = 0.05  # seconds before a cut in which a change of frame rate may have mixed in the next shot
 _JUMP = 1.5  # a step this many times the pace of motion may be a cut
 _LEAST_JUMP = 1.0  # mean grey levels
 _BLANK_RANGE = 12  # grey levels between the darkest and brightest part of a blank frame
@@ -92,9 +93,14 @@ class Shortlist:
 
 def choose_keyframes(candidates: Sequence[Candidate], boundaries: Sequence[float]) -> Iterator[Keyframe]:
     """Yield the sharpest candidate in each second of each shot, unless it is blank or shows nothing new."""
-    for _, shot in groupby(candidates, lambda candidate: bisect_right(boundaries, candidate.keyframe.time)):
+    ends = [*boundaries, math.inf]
+    for number, shot in groupby(
+        candidates, lambda candidate: bisect_right(boundaries, candidate.keyframe.time)
+    ):
         kept = None
-        for _, rivals in groupby(shot, lambda candidate: math.floor(candidate.keyframe.time / _INTERVAL)):
+        first, *later = shot
+        clean = [first, *(each for each in later if ends[number] - each.keyframe.time > _BLENDED)]
+        for _, rivals in groupby(clean, lambda candidate: math.floor(candidate.keyframe.time / _INTERVAL)):
             keyframe = max(rivals, key=lambda candidate: candidate.sharpness).keyframe
             look = np.asarray(cv2.cvtColor(keyframe.picture.preview, cv2.COLOR_RGB2GRAY), np.uint8)
             if np.ptp(look) > _BLANK_RANGE and (kept is None or _differ(look, kept)):

@@ -36,6 +36,12 @@ def test_even_a_brief_shot_gets_a_keyframe():
     assert [round(time * 25) // 4 for time in seconds(frames)] == list(range(6))
 
 
+def test_a_frame_blended_across_a_cut_is_no_keyframe():
+    first, second = panning(1, 26), panning(2, 24)
+    blend = cv2.addWeighted(first[-1], 0.7, second[0], 0.3, 0)
+    assert 1.0 not in seconds([*first[:-1], blend, *second])
+
+
 def test_no_keyframe_is_spent_on_black_or_repeated_frames():
     still = textured(1, 160, 120)
     (time,) = seconds([still * 0] * 75 + [still] * 200 + [still * 0] * 75)
