@@ -49,7 +49,7 @@ def merge(postings: Sequence[Postings], keep: Sequence[Bools]) -> Postings:
             columns, _columns(part._replace(keyframes=numbers[part.keyframes])), strict=True
         ):
             merged[places] = column.take(rows, axis=0)
-        cursors, first = cursors + own, first + np.count_nonzero(kept)
+        cursors, first = cursors + own, first + int(kept.sum())
     return _postings(sizes, columns, np.concatenate([part.feature_counts[kept] for part, kept in parts]))
 
 
