@@ -22,7 +22,7 @@ from framesift.pipeline.store.segment import (
 )
 from framesift.tasks.media.shots import Shot
 
-SEGMENT_FEATURES = 4_000_000  # about 100 MB, which is what a merge holds in memory
+SEGMENT_FEATURES = 2_000_000  # about 50 MB; a merge holds twice that in memory
 SEGMENT_KEYFRAMES = 50_000
 
 Shots = Mapping[int, list[Shot]]  # by source id

@@ -55,7 +55,8 @@ def _train(runner: Runner, folder: Folder, shares: Sequence[Sequence[Share]], wo
         grouped = runner.map(partial(_group, folder, branches), blocks)
         counts = sum((own for _, own in grouped), np.zeros(len(branches), np.int64))
         advance(2)
-        bounds = np.linspace(0, len(branches), _LEAF_JOBS * runner.active + 1).astype(int)
+        jobs = max(_LEAF_JOBS * runner.active, len(blocks))  # so that none holds more than a block
+        bounds = np.linspace(0, len(branches), jobs + 1).astype(int)
         ranges = [range(start, stop) for start, stop in pairwise(bounds) if start < stop and blocks]
         leaves = runner.map(partial(_leaves, folder, [piece for piece, _ in grouped], counts, words), ranges)
         vocabulary = runner.call(partial(_assemble, folder, branches), leaves)
@@ -110,9 +111,12 @@ def _group(folder: Folder, branches: UInt8s, block: Piece) -> tuple[Piece, Int64
 def _leaves(folder: Folder, grouped: Sequence[Piece], counts: Int64s, words: int, branches: range) -> Piece:
     from framesift.tasks.vocabulary.training import leaf_counts, train_leaves
 
-    blocks, wanted = [_by_branch(folder, piece) for piece in grouped], leaf_counts(counts, words)
-    leaves = [train_leaves(np.concatenate([block[at] for block in blocks]), wanted[at]) for at in branches]
-    return write_scratch(folder, rows=np.concatenate(leaves), counts=np.array([len(own) for own in leaves]))
+    # Copies let each block go before the next is mapped.
+    own = slice(branches.start, branches.stop)
+    blocks = [[rows.copy() for rows in _by_branch(folder, piece)[own]] for piece in grouped]
+    parts = zip(zip(*blocks, strict=True), leaf_counts(counts, words)[own], strict=True)
+    leaves = [train_leaves(np.concatenate(rows), wanted) for rows, wanted in parts]
+    return write_scratch(folder, rows=np.concatenate(leaves), counts=np.array(list(map(len, leaves))))
 
 
 def _assemble(folder: Folder, branches: UInt8s, leaves: Sequence[Piece]) -> Piece:
