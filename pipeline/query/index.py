@@ -18,6 +18,7 @@ from framesift.tasks.picture import Picture
 from framesift.tasks.retrieval.corpus import Corpus
 from framesift.tasks.retrieval.evidence import Fit
 from framesift.tasks.retrieval.keyframe import describe
+from framesift.tasks.retrieval.matching import Sides
 from framesift.tasks.retrieval.outline import outline
 from framesift.tasks.retrieval.parts import Ranking
 from framesift.tasks.retrieval.query import Query, make_query
@@ -117,18 +118,11 @@ class Index:
         best = best_of_groups(ranked.scores, self._corpus, 1)
         # Equal scores go by name, not by the order in which sources happened to be added.
         best = best[ranked.scores[best] >= ranked.scores[best[:top]].min(initial=np.inf)]
-        places = {side: self._place(side >> 1) for side in best.tolist()}
-        order = sorted(
-            places,
-            key=lambda side: (
-                -ranked.scores[side],
-                places[side].source,
-                places[side].page,
-                places[side].time,
-            ),
-        )
+        sides, scores = best.tolist(), ranked.scores[best].tolist()
+        found = [(score, self._place(side >> 1), side) for score, side in zip(scores, sides, strict=True)]
+        found.sort(key=lambda entry: (-entry[0], entry[1].source, entry[1].page, entry[1].time))
         fits = dict(zip(ranked.verified["side"].tolist(), ranked.verified, strict=True))
-        return [_hit(query, ranked, side, places[side], fits.get(side)) for side in order[:top]]
+        return [_hit(query, ranked.sides, *entry, fits.get(entry[2])) for entry in found[:top]]
 
     @cached_property
     def _corpus(self) -> Corpus:
@@ -145,15 +139,15 @@ class Index:
         return TfIdf(self._corpus, self.snapshot.document_frequencies, self.snapshot.keyframe_count)
 
 
-def _hit(query: Query, ranked: Ranked, side: int, place: Keyframe, fit: Fit | None) -> Hit:
-    corners = None if fit is None else outline(query, ranked.sides, fit) * max(place.width, place.height)
+def _hit(query: Query, sides: Sides, score: float, place: Keyframe, side: int, fit: Fit | None) -> Hit:
+    corners = None if fit is None else outline(query, sides, fit) * max(place.width, place.height)
     return Hit(
         source=place.source,
         page=place.page,
         time=place.time,
         start=place.start,
         end=place.end,
-        score=float(f"{ranked.scores[side]:.5g}"),
+        score=float(f"{score:.5g}"),
         inliers=0 if fit is None else int(fit["inliers"]),
         verified=fit is not None,
         mirrored=fit is not None and bool(side & 1),

@@ -90,11 +90,15 @@ class SourceNames:
     def __init__(self, table: pa.Table) -> None:
         self.ids: Int64s = np.asarray(table["id"])
         self._fields = table["path"], table["raw_path"], table["columns"]
+        self._read: dict[int, tuple[str, Columns]] = {}
 
     def __getitem__(self, source_id: int) -> tuple[str, dict[str, str]]:
-        row = int(self.ids.searchsorted(source_id))
-        text, raw, columns = (field[row].as_py() for field in self._fields)
-        return _exact_path(text, raw), dict(columns)
+        if source_id not in self._read:  # Arrow's scalars are slow
+            row = int(self.ids.searchsorted(source_id))
+            text, raw, columns = (field[row].as_py() for field in self._fields)
+            self._read[source_id] = _exact_path(text, raw), columns
+        path, columns = self._read[source_id]
+        return path, dict(columns)
 
 
 def _exact_path(text: str, raw: bytes | None) -> str:

@@ -1,6 +1,8 @@
 """The segments that a search runs over, as one run of keyframes."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -18,16 +20,16 @@ class Corpus:
     def __init__(self, segments: Sequence[Postings], groups: Int64s) -> None:
         self.segments, self.groups, self.keyframes = segments, groups, len(groups)
         counts = [postings.feature_counts for postings in segments]
-        self.firsts = np.cumsum([0, *map(len, counts)])
+        self.firsts = list(accumulate(map(len, counts), initial=0))
         self.feature_counts = np.concatenate([np.empty(0, np.int64), *counts])
 
     def locate(self, keyframe: int) -> tuple[int, int]:
         """A keyframe's segment, and its number there."""
-        segment = int(self.firsts.searchsorted(keyframe, side="right")) - 1
-        return segment, keyframe - int(self.firsts[segment])
+        segment = bisect_right(self.firsts, keyframe) - 1
+        return segment, keyframe - self.firsts[segment]
 
     def split(self, mask: Bools) -> Iterator[Bools]:
-        return (mask[first:beyond] for first, beyond in zip(self.firsts, self.firsts[1:], strict=False))
+        return (mask[first:beyond] for first, beyond in pairwise(self.firsts))
 
     def features(self, keyframe: int) -> tuple[Postings, Int64s]:
         """The postings that hold a keyframe's features, and their rows.
