@@ -3,10 +3,10 @@
 import numpy as np
 
 from framesift.tasks.arrays import Int16s, Int32s, Int64s, UInt8s, UInt64s
-from framesift.tasks.features.layout import DIMENSIONS, MIRROR
 from framesift.tasks.kernels.compiler import frozen, kernel
 from framesift.tasks.kernels.dot import LANES
 from framesift.tasks.kernels.simd import bitmask, load, store
+from framesift.tasks.vocabulary.mirror import with_mirrors
 from framesift.tasks.vocabulary.nearest import (
     MAX_GROUP,
     NO_KEY,
@@ -22,13 +22,6 @@ from framesift.tasks.vocabulary.tree import SIGNATURE_BITS, Vocabulary
 PROBES = 3  # branches searched for a descriptor's nearest word
 NO_WORD = -1
 PROJECTION_SHIFT = 3  # makes a descriptor's projection fit 16 bits
-
-
-def with_mirrors(rows: UInt8s) -> UInt8s:
-    """Row 2i is rows[i], and row 2i + 1 its mirror image."""
-    both = np.empty((2 * len(rows), DIMENSIONS), np.uint8)
-    _interleave_mirrors(frozen(rows), both)
-    return both
 
 
 class Quantizer:
@@ -64,16 +57,6 @@ class Quantizer:
         projections = np.empty((len(rows), SIGNATURE_BITS), np.int16)
         _project(frozen(rows), self._axes.blocks, projections)
         return projections
-
-
-@kernel
-def _interleave_mirrors(rows: UInt8s, both: UInt8s) -> None:
-    for row in range(len(rows)):
-        source, same, mirrored = rows[row], both[2 * row], both[2 * row + 1]
-        for at in range(DIMENSIONS):
-            same[at] = source[at]
-        for at in range(DIMENSIONS):
-            mirrored[at] = source[np.uint64(MIRROR[at])]
 
 
 @kernel

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from framesift.tasks.arrays import Int8s, Int32s, Int64s, UInt8s
+from framesift.tasks.arrays import Int8s, Int32s, Int64s, UInt8s, stable_order
 from framesift.tasks.features.layout import DIMENSIONS, LENGTH
 from framesift.tasks.vocabulary.kmeans import Statistics, cluster, distinct_rows, move, statistics
+from framesift.tasks.vocabulary.mirror import take_with_mirrors, with_mirrors
 from framesift.tasks.vocabulary.nearest import MAX_GROUP, nearest
-from framesift.tasks.vocabulary.quantizer import with_mirrors
 from framesift.tasks.vocabulary.tree import SIGNATURE_BITS, Vocabulary
 
 BRANCH_ROUNDS = 6
@@ -42,13 +42,15 @@ def first_branches(seeds: Sequence[UInt8s], words: int) -> UInt8s:
 def branch_statistics(block: UInt8s, branches: UInt8s, round_: int, total: int) -> Statistics:
     """The sums of one block's share of a round's mini-batch. Add those of all blocks, then `move`."""
     stride = max(1, total // (BATCH_PER_BRANCH * len(branches)))
-    return statistics(*_fold(block[round_ % stride :: stride], branches), len(branches))
+    batch = block[round_ % stride :: stride].copy()
+    folded, labels = _fold(batch, branches)
+    return statistics(take_with_mirrors(batch, folded), labels, len(branches))
 
 
 def group_by_branch(block: UInt8s, branches: UInt8s) -> tuple[UInt8s, Int64s]:
     """The block's descriptors in the order of their branches, and how many each branch has."""
-    rows, labels = _fold(block, branches)
-    return rows[np.argsort(labels.astype(np.uint16), kind="stable")], np.bincount(
+    folded, labels = _fold(block, branches)
+    return take_with_mirrors(block, folded[stable_order(labels)]), np.bincount(
         labels, minlength=len(branches)
     )
 
@@ -93,10 +95,10 @@ def train(blocks: Sequence[UInt8s], words: int) -> Vocabulary:
     return assemble(branches, leaves)
 
 
-def _fold(rows: UInt8s, branches: UInt8s) -> tuple[UInt8s, Int32s]:
-    """Each row's branch, and the row itself, mirrored if the branch's mirror image is the nearer."""
+def _fold(rows: UInt8s, branches: UInt8s) -> tuple[Int64s, Int32s]:
+    """For each row, whichever of it and its mirror image is nearer to a stored branch, and that branch."""
     labels = nearest(rows, with_mirrors(branches))[:, 0]
-    return with_mirrors(rows)[2 * np.arange(len(rows)) + (labels & 1)], labels >> 1
+    return 2 * np.arange(len(rows)) + (labels & 1), labels >> 1
 
 
 def _signature_axes() -> Int8s:

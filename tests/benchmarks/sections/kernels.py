@@ -4,7 +4,7 @@ import numpy as np
 from superkmeans import SuperKMeans
 
 from framesift.tasks.features.sift import sift as our_sift
-from framesift.tasks.vocabulary.quantizer import with_mirrors
+from framesift.tasks.vocabulary.mirror import with_mirrors
 from framesift.tasks.vocabulary.training import train
 from tests.benchmarks.datasets import affine_matches, read_grey
 from tests.benchmarks.measure import Stopwatch

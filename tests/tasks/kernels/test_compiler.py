@@ -15,7 +15,7 @@ print(ask(), sum(ask.stats.cache_hits.values()))
 CALLEE = "from framesift.tasks.kernels.compiler import routine\n@routine\ndef number():\n    return {}\n"
 COUNT = """
 import numpy as np
-from framesift.tasks.vocabulary.quantizer import with_mirrors
+from framesift.tasks.vocabulary.mirror import with_mirrors
 print(len(with_mirrors(np.zeros((2, 128), np.uint8))))
 """
 

@@ -6,7 +6,8 @@ from scipy.cluster.vq import kmeans2, vq
 
 from framesift.tasks import sift
 from framesift.tasks.features.layout import MIRROR
-from framesift.tasks.vocabulary.quantizer import NO_WORD, PROJECTION_SHIFT, Quantizer, with_mirrors
+from framesift.tasks.vocabulary.mirror import with_mirrors
+from framesift.tasks.vocabulary.quantizer import NO_WORD, PROJECTION_SHIFT, Quantizer
 from framesift.tasks.vocabulary.size import MAX_WORDS, vocabulary_size
 from framesift.tasks.vocabulary.training import train
 from tests.samples import grey_of, textured
