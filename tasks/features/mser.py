@@ -5,6 +5,7 @@ import numpy as np
 
 from framesift.tasks.arrays import Floats, UInt8s
 
+DELTA, MAX_VARIATION = 2, 0.5  # laxer than OpenCV's defaults, which find nothing in a dull picture
 MIN_AREA = 30  # pixels
 MAX_AREA_SHARE = 0.02  # of the picture
 MAX_ELONGATION = 6.0
@@ -12,7 +13,7 @@ MAX_ELONGATION = 6.0
 
 def stable_regions(grey: UInt8s) -> Floats:
     """Rows as in regions.py."""
-    detector = cv2.MSER.create(min_area=MIN_AREA, max_area=max(int(MAX_AREA_SHARE * grey.size), MIN_AREA))
+    detector = cv2.MSER.create(DELTA, MIN_AREA, max(int(MAX_AREA_SHARE * grey.size), MIN_AREA), MAX_VARIATION)
     found = detector.detectRegions(grey)[0]
     if not len(found):
         return np.empty((0, 7), np.float32)

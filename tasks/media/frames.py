@@ -24,6 +24,7 @@ from framesift.tasks.media.geometry import (
 from framesift.tasks.picture import Picture
 
 _PLANAR_8_BIT = {f"yuv{range_}{layout}p" for range_ in ("", "j") for layout in (420, 422, 444, 411)}
+_FULL_RANGE = np.round((np.arange(256) - 16) * 255 / 219).clip(0, 255).astype(np.uint8)
 _BLEND_FIELDS = np.array([[0.25], [0.5], [0.25]], np.float32)
 
 
@@ -90,7 +91,7 @@ class Frame:
         planar = self._planar()
         luma = _as_array(planar.planes[0])
         if planar.color_range != ColorRange.JPEG and "yuvj" not in planar.format.name:
-            luma = np.asarray(cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219))
+            luma = np.asarray(cv2.LUT(luma, _FULL_RANGE))
         return np.asarray(cv2.filter2D(luma, -1, _BLEND_FIELDS)) if self.decoded.interlaced_frame else luma
 
     def _preview(self, size: Size) -> UInt8s:
