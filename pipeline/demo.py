@@ -106,7 +106,7 @@ def _write_still(picture: UInt8s, path: Path) -> None:
 def _write_film(scenes: list[UInt8s], path: Path) -> None:
     with av.open(path, "w") as film:
         stream = film.add_stream("h264", rate=FRAME_RATE, options={"preset": "veryfast"})
-        stream.width, stream.height = FILM_SIZE
+        stream.codec_context.width, stream.codec_context.height = FILM_SIZE
         for scene in scenes:
             for frame in _zoom_in(scene):
                 film.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(frame), format="rgb24")))

@@ -76,16 +76,18 @@ def write_video(
     defaults = {"preset": "veryfast", "crf": "20", "g": "50"} if codec == "libx264" else {}
     with av.open(target, "w", **container) as output:
         stream = output.add_stream(codec, rate=rate, options=defaults | (options or {}))
-        stream.pix_fmt = pix_fmt
+        stream.codec_context.pix_fmt = pix_fmt
         stream.codec_context.thread_count = 1
         stream.codec_context.time_base = tick = Fraction(1, 1000) if times else 1 / Fraction(rate)
         for index, pixels in enumerate(frames):
             if index == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = pixels.shape[:2]
                 if setup:
                     setup(stream)
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24")
-            frame = frame.reformat(format=pix_fmt, dst_color_range=stream.color_range or None, threads=1)
+            frame = frame.reformat(
+                format=pix_fmt, dst_color_range=stream.codec_context.color_range or None, threads=1
+            )
             frame.time_base, frame.pts = tick, round(times[index] / tick) if times else index
             output.mux(stream.encode(frame))
         output.mux(stream.encode())

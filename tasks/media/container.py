@@ -1,6 +1,6 @@
 """Open a video file with FFmpeg, which may read nothing but that file."""
 
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
@@ -15,6 +15,10 @@ from framesift.tasks.media.limits import MAX_FRAME_PIXELS, MAX_FRAMES, require_w
 _FORMATS = (
     "mov,matroska,avi,mxf,gxf,mpegts,mpeg,mpegvideo,dv,asf,wtv,flv,ogg,rm,nut,yuv4mpegpipe,ivf,m4v,h264,hevc,"
     "mp3,aac,flac,wav,aiff"
+)
+# Before version 19, PyAV refuses a file whose tags aren't UTF-8 unless it is told otherwise.
+_LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
 
 
@@ -32,7 +36,7 @@ def open_container(file: BinaryIO) -> InputContainer:
                 "format_whitelist": _FORMATS,
                 "fflags": "+sortdts",
             },
-            metadata_errors="replace",
+            **_LENIENT_TAGS,
         )
     except av.FFmpegError as error:
         raise UnknownFormatError("not a picture or video in a known format, or its header is lost") from error
@@ -50,8 +54,10 @@ def picture_stream(container: InputContainer) -> VideoStream:
     streams = [stream for stream in streams if stream.codec_context]
     if not streams:
         raise UnreadableSourceError("there is no decoder for this video's codec")
-    stream = max(streams, key=lambda stream: stream.width * stream.height)
-    require_within(MAX_FRAME_PIXELS, stream.width * stream.height, "pixels in a frame")
+    stream = max(streams, key=lambda stream: stream.codec_context.width * stream.codec_context.height)
+    require_within(
+        MAX_FRAME_PIXELS, stream.codec_context.width * stream.codec_context.height, "pixels in a frame"
+    )
     require_within(MAX_FRAMES, stream.frames, "frames")
     stream.codec_context.thread_count = 1
     if stream.codec_context.name == "h264":

@@ -36,7 +36,7 @@ def frame_number(picture, frames=FILM):
 
 
 def full_range(stream):
-    stream.color_range = 2
+    stream.codec_context.color_range = 2
 
 
 @pytest.mark.parametrize(
