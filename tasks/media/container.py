@@ -26,7 +26,7 @@ def open_container(file: BinaryIO) -> InputContainer:
     """Read a video's header."""
     file.seek(0)
     try:
-        return av.open(
+        container: InputContainer = av.open(
             file,
             "r",
             options={"max_pixels": str(MAX_FRAME_PIXELS), "threads": "1"},
@@ -40,6 +40,7 @@ def open_container(file: BinaryIO) -> InputContainer:
         )
     except av.FFmpegError as error:
         raise UnknownFormatError("not a picture or video in a known format, or its header is lost") from error
+    return container
 
 
 def picture_stream(container: InputContainer) -> VideoStream:
