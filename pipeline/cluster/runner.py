@@ -92,6 +92,11 @@ class Runner:
 
             self._client = self._cluster.enter_context(local_client(self.workers))
 
+    def dask_client(self) -> "Client | None":
+        """Give the user's client, or start our own. With one local worker there is none."""
+        self.expect(self.workers)
+        return self._client
+
     def call(self, function: Callable[[Job], Result], job: Job) -> Result:
         """Run one job."""
         return self.map(function, [job])[0]
