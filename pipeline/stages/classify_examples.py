@@ -1,0 +1,150 @@
+"""Pictures with labels, from files or from an index, and work on them across the cluster."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
+from itertools import zip_longest
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from framesift.pipeline.cluster.progress import Stage
+from framesift.pipeline.cluster.retries import Culprit
+from framesift.pipeline.cluster.runner import Runner
+from framesift.pipeline.locations import split
+from framesift.pipeline.stages.opening import opened
+from framesift.pipeline.store.folder import Folder
+from framesift.pipeline.store.manifest import SegmentEntry
+from framesift.pipeline.store.segment import Segment
+from framesift.pipeline.store.snapshot import Snapshot
+from framesift.tasks.arrays import Int64s, UInt8s
+from framesift.tasks.errors import FramesiftError, UnreadableSourceError
+
+Result = TypeVar("Result")
+
+_LEAST_SHARD, _MOST_SHARD = 32, 256  # pictures
+
+
+class Example(NamedTuple):
+    """A still, or a keyframe of an index."""
+
+    source: str
+    label: str | None
+    page: int | None = None
+    time: float | None = None
+    place: tuple[int, int] | None = None  # in an index: the segment, and the keyframe there
+
+
+class Described(NamedTuple, Generic[Result]):
+    """One entry for each picture that could be read."""
+
+    results: list[Result]
+    labels: Int64s  # places in `Examples.classes`; -1 without a label
+    examples: list[Example]
+
+
+class _Unread(NamedTuple):
+    reason: str
+
+
+@dataclass
+class Examples:
+    """The training or the test pictures."""
+
+    runner: Runner
+    examples: list[Example]
+    snapshot: Snapshot | None = None  # the index that holds them
+    unread: dict[str, str] = field(default_factory=dict)  # why sources were left out; it grows as they fail
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return sorted({example.label for example in self.examples if example.label is not None})
+
+    def describe(
+        self, function: Callable[[UInt8s], Result], stage: str, most: int | None = None
+    ) -> Described[Result]:
+        """Run a picklable function on each grey picture, or on `most` that are drawn evenly from the classes."""
+        return self.describe_batches(partial(_each, function), stage, most)
+
+    def describe_batches(
+        self, function: Callable[[Sequence[UInt8s]], Sequence[Result]], stage: str, most: int | None = None
+    ) -> Described[Result]:
+        """As `describe`, for a function that takes several pictures and gives a result for each."""
+        chosen = [example for example in self.examples if example.source not in self.unread]
+        if most is not None:
+            chosen = _evenly(chosen, most)
+        size = min(max(-(-len(chosen) // (4 * self.runner.workers)), _LEAST_SHARD), _MOST_SHARD)
+        shards = [chosen[start : start + size] for start in range(0, len(chosen), size)]
+        index = self.snapshot and _Index(self.snapshot.folder, self.snapshot.manifest.segments)
+        outcomes = self.runner.map_shards(
+            partial(_describe, function, index), shards, Stage(stage, "pictures")
+        )
+        results, examples = [], []
+        for outcome in outcomes:
+            for example, result in (
+                [(outcome.item, _Unread(outcome.reason))] if isinstance(outcome, Culprit) else outcome
+            ):
+                if isinstance(result, _Unread):
+                    self.leave_out(example.source, result.reason)
+                else:
+                    results.append(result)
+                    examples.append(example)
+        if not results:
+            raise FramesiftError("None of the pictures could be read.")
+        places = {label: place for place, label in enumerate(self.classes)}
+        labels = [-1 if example.label is None else places[example.label] for example in examples]
+        return Described(results, np.array(labels, np.int64), examples)
+
+    def leave_out(self, source: str, reason: str) -> None:
+        self.unread[source] = reason
+        logging.getLogger("framesift").warning("Left out %s: %s", source, reason)
+
+
+def _evenly(examples: Sequence[Example], most: int) -> list[Example]:
+    """Take from the classes in turn, so that a rare one is seen too."""
+    by_label: dict[str | None, list[int]] = {}
+    for number in np.random.default_rng(0).permutation(len(examples)).tolist():
+        by_label.setdefault(examples[number].label, []).append(number)
+    turns = [number for turn in zip_longest(*by_label.values()) for number in turn if number is not None]
+    return [examples[number] for number in sorted(turns[:most])]
+
+
+def _each(function: Callable[[UInt8s], Result], pictures: Sequence[UInt8s]) -> list[Result]:
+    return list(map(function, pictures))
+
+
+class _Index(NamedTuple):
+    folder: Folder
+    segments: list[SegmentEntry]
+
+
+def _describe(
+    function: Callable[[Sequence[UInt8s]], Sequence[Result]], index: _Index | None, shard: Sequence[Example]
+) -> list[tuple[Example, Result | _Unread]]:
+    pictures = list(_thumbnails(index, shard) if index else map(_read, shard))
+    readable = [picture for picture in pictures if not isinstance(picture, _Unread)]
+    results = iter(function(readable) if readable else [])
+    return [
+        (example, picture if isinstance(picture, _Unread) else next(results))
+        for example, picture in zip(shard, pictures, strict=True)
+    ]
+
+
+def _thumbnails(index: _Index, shard: Sequence[Example]) -> Iterator[UInt8s | _Unread]:
+    from framesift.tasks.encoding.pictures import decode_thumbnail
+
+    segment = cache(lambda number: Segment(index.folder, index.segments[number]))
+    for example in shard:
+        assert example.place
+        yield decode_thumbnail(segment(example.place[0]).thumbnail(example.place[1]))
+
+
+def _read(example: Example) -> UInt8s | _Unread:
+    from framesift.tasks.encoding.pictures import read_as_thumbnail
+
+    try:
+        with opened(example.source, example) as file:
+            return read_as_thumbnail(file, split(example.source)[1])
+    except UnreadableSourceError as error:
+        return _Unread(str(error))

@@ -1,0 +1,1 @@
+"""Classifiers of vectors, whose models are plain arrays."""

@@ -1,0 +1,1 @@
+"""Dense SIFT, bags of words, spatial pyramids and their kernel."""
