@@ -5,14 +5,47 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from framesift.pipeline.stages.build import add, build, retrain
-    from framesift.pipeline.stages.upkeep import compact, relocate, remove
+    from framesift.pipeline.stages.classify import classify
+    from framesift.pipeline.stages.clustering import cluster_keyframes
+    from framesift.pipeline.stages.duplicates import duplicates
+    from framesift.pipeline.stages.embedding import embed
+    from framesift.pipeline.stages.encoding import encode
+    from framesift.pipeline.stages.estimate import plan
+    from framesift.pipeline.stages.topic_fitting import fit_topics
+    from framesift.pipeline.stages.topics import topics
+    from framesift.pipeline.stages.upkeep import compact, forget, relocate, remove
     from framesift.pipeline.store.verify import verify
 
-__all__ = ["add", "build", "compact", "relocate", "remove", "retrain", "verify"]
+__all__ = [
+    "add",
+    "build",
+    "classify",
+    "cluster_keyframes",
+    "compact",
+    "duplicates",
+    "embed",
+    "encode",
+    "fit_topics",
+    "forget",
+    "plan",
+    "relocate",
+    "remove",
+    "retrain",
+    "topics",
+    "verify",
+]
 
 _MODULES = {
     **dict.fromkeys(["add", "build", "retrain"], "stages.build"),
-    **dict.fromkeys(["compact", "relocate", "remove"], "stages.upkeep"),
+    **dict.fromkeys(["compact", "forget", "relocate", "remove"], "stages.upkeep"),
+    "classify": "stages.classify",
+    "cluster_keyframes": "stages.clustering",
+    "duplicates": "stages.duplicates",
+    "embed": "stages.embedding",
+    "encode": "stages.encoding",
+    "fit_topics": "stages.topic_fitting",
+    "plan": "stages.estimate",
+    "topics": "stages.topics",
     "verify": "store.verify",
 }
 

@@ -7,22 +7,53 @@ from typing import Annotated
 
 import typer
 
-from framesift.pipeline.cli import changing, demo, locate, reading, searching, shots
+from framesift.pipeline.cli import (
+    changing,
+    classify,
+    cluster,
+    demo,
+    duplicates,
+    embed,
+    encode,
+    locate,
+    plan,
+    reading,
+    searching,
+    serve,
+    shots,
+    topics,
+)
 from framesift.pipeline.cli.output import say
 from framesift.tasks.errors import FramesiftError, UsageError
+
+_EXTRAS = {
+    **dict.fromkeys(["sklearn", "matplotlib"], "analysis"),
+    **dict.fromkeys(["fastapi", "starlette", "uvicorn"], "web"),
+    "dask_jobqueue": "jobqueue",
+    "dask_kubernetes": "kubernetes",
+}
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     demo.demo,
     changing.build,
     searching.search,
+    *serve.COMMANDS,
+    *duplicates.COMMANDS,
     locate.locate,
     shots.shots,
+    *encode.COMMANDS,
+    *topics.COMMANDS,
+    *classify.COMMANDS,
+    *embed.COMMANDS,
+    *cluster.COMMANDS,
+    *plan.COMMANDS,
     reading.info,
     reading.errors,
     changing.add,
     changing.remove,
     changing.compact,
+    changing.forget,
     changing.relocate,
     changing.retrain,
     reading.verify,
@@ -68,6 +99,13 @@ def main() -> None:
     except typer.TyperException as mistake:
         say(f"Error: {mistake.format_message()}")
         sys.exit(2)
+    except ModuleNotFoundError as error:
+        if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
+            raise
+        say(
+            f"Error: This needs {error.name}. Install framesift with the extra [{extra}], on workers too."
+        )
+        sys.exit(1)
     except (FramesiftError, OSError) as error:
         named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
         say(f"Error: {named or error}")

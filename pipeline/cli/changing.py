@@ -1,18 +1,20 @@
 """Commands that change an index."""
 
-import signal
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Annotated
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from framesift import pipeline
-from framesift.pipeline.cli.options import FormatOption, IndexArgument, Scheduler, Workers, joining
+from framesift.pipeline.cli.computing import computing, resumable
+from framesift.pipeline.cli.options import FormatOption, IndexArgument
 from framesift.pipeline.cli.output import print_record, say
 from framesift.pipeline.cluster import DEFAULT_TIMEOUT
 from framesift.pipeline.settings import read_settings
 from framesift.tasks.features.settings import PRESETS, Detector
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Sources = Annotated[
     list[str],
@@ -30,6 +32,7 @@ Timeout = Annotated[
 ]
 
 
+@computing
 def build(
     sources: Sources,
     out: Annotated[str, typer.Option(metavar="INDEX", help="A new folder, or an index to bring up to date.")],
@@ -48,11 +51,12 @@ def build(
     vocabulary: Annotated[
         str | None, typer.Option(metavar="INDEX", help="Share this index's vocabulary.")
     ] = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     strict: Strict = False,
     format: FormatOption = "table",
+    *,
+    client: "Client | None",
+    workers: int | None,
 ) -> None:
     """Index photos and video. Run again, it reads only what is new or changed."""
     flags = {
@@ -66,67 +70,73 @@ def build(
     }
     changes = read_settings(settings) if settings else {}
     changes |= {name: value for name, value in flags.items() if value is not None}
-    with _resumable(), joining(scheduler, workers) as client:
-        summary = pipeline.build(
-            sources,
-            out,
-            client,
-            settings=changes,
-            vocabulary=vocabulary,
-            workers=workers,
-            timeout=timeout,
-            progress=True,
-        )
+    summary = pipeline.build(
+        sources,
+        out,
+        client,
+        settings=changes,
+        vocabulary=vocabulary,
+        workers=workers,
+        timeout=timeout,
+        progress=True,
+    )
     _report(summary, out, strict, format)
 
 
+@computing
 def add(
     index: IndexArgument,
     sources: Sources,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     strict: Strict = False,
     format: FormatOption = "table",
+    *,
+    client: "Client | None",
+    workers: int | None,
 ) -> None:
     """Add new or changed sources to an index."""
-    with _resumable(), joining(scheduler, workers) as client:
-        summary = pipeline.add(index, sources, client, workers=workers, timeout=timeout, progress=True)
+    summary = pipeline.add(index, sources, client, workers=workers, timeout=timeout, progress=True)
     _report(summary, index, strict, format)
 
 
+@computing
 def retrain(
     index: IndexArgument,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     strict: Strict = False,
     format: FormatOption = "table",
+    *,
+    client: "Client | None",
+    workers: int | None,
 ) -> None:
     """Read every source again, with a new vocabulary. This also repairs a damaged index."""
-    with _resumable(), joining(scheduler, workers) as client:
-        summary = pipeline.retrain(index, client, workers=workers, timeout=timeout, progress=True)
+    summary = pipeline.retrain(index, client, workers=workers, timeout=timeout, progress=True)
     _report(summary, index, strict, format)
 
 
+@computing
 def remove(
     index: IndexArgument,
     sources: Sources,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
     format: FormatOption = "table",
+    *,
+    client: "Client | None",
+    workers: int | None,
 ) -> None:
     """Take sources out of an index. The files themselves are left alone."""
-    with _resumable(), joining(scheduler, workers) as client:
-        print_record(pipeline.remove(index, sources, client, workers=workers), format)
+    print_record(pipeline.remove(index, sources, client, workers=workers), format)
 
 
+@computing
 def compact(
-    index: IndexArgument, workers: Workers = None, scheduler: Scheduler = None, format: FormatOption = "table"
+    index: IndexArgument,
+    format: FormatOption = "table",
+    *,
+    client: "Client | None",
+    workers: int | None,
 ) -> None:
     """Erase removed sources' features and thumbnails from the disk."""
-    with _resumable(), joining(scheduler, workers) as client:
-        print_record(pipeline.compact(index, client, workers=workers, progress=True), format)
+    print_record(pipeline.compact(index, client, workers=workers, progress=True), format)
 
 
 def relocate(
@@ -136,18 +146,18 @@ def relocate(
     format: FormatOption = "table",
 ) -> None:
     """Point an index at an archive that has moved."""
-    with _resumable():
+    with resumable():
         print_record(pipeline.relocate(index, old, new), format)
 
 
-@contextmanager
-def _resumable() -> Iterator[None]:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as batch systems stop a job
-    try:
-        yield
-    except KeyboardInterrupt:
-        say("Stopped. Nothing is lost: run the same command again to resume.")
-        raise typer.Exit(130) from None
+def forget(
+    index: IndexArgument,
+    analysis: Annotated[str, typer.Argument(help="encoding, topics, embedding, clusters or labels.")],
+    format: FormatOption = "table",
+) -> None:
+    """Delete an analysis from an index."""
+    with resumable():
+        print_record(pipeline.forget(index, analysis), format)
 
 
 def _report(summary: Mapping[str, int], index: str, strict: bool, format: str) -> None:

@@ -6,25 +6,15 @@ from io import StringIO
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from framesift.pipeline.cli.options import file_option
 from framesift.pipeline.cli.output import print_rows, say
-from framesift.tasks.errors import UsageError
 
 _CSV_FIELDS = "source", "start", "end", "timecode_in", "timecode_out", "rate"
 
 
-def _known_format(path: Path | None) -> Path | None:
-    if path and path.suffix.lower() not in (".csv", ".otio", ".edl"):
-        raise UsageError(f"--export takes a file that ends in .csv, .otio or .edl, not {path}.")
-    return path
-
-
 ExportOption = Annotated[
     Path | None,
-    typer.Option(
-        metavar="FILE", callback=_known_format, help="Also write the ranges of video as .csv, .otio or .edl."
-    ),
+    file_option("Also write the ranges of video as .csv, .otio or .edl.", ".csv", ".otio", ".edl"),
 ]
 
 

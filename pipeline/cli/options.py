@@ -1,50 +1,51 @@
 """Arguments and options that several commands take."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from framesift.tasks.errors import UsageError
 
-if TYPE_CHECKING:
-    from distributed import Client
-
-IndexArgument = Annotated[str, typer.Argument(metavar="INDEX", help="The folder of an index.")]
+IndexArgument = Annotated[str, typer.Argument(metavar="INDEX", help="The folder or URL of an index.")]
 FormatOption = Annotated[Literal["table", "json", "csv"], typer.Option(help="How to print the result.")]
-Workers = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Processes on this machine.  [default: one a core]")
-]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this running Dask scheduler.")]
 
 
-def _picture_file(path: Path | None) -> Path | None:
-    if path and path.suffix.lower() not in (".jpg", ".jpeg", ".png"):
-        raise UsageError(f"--sheet takes a file that ends in .jpg or .png, not {path}.")
-    return path
+def file_option(help: str, *suffixes: str) -> Any:
+    """The option for a file to write, whose suffix chooses its format."""
+
+    def checked(parameter: typer.CallbackParam, path: Path | None) -> Path | None:
+        if path and path.suffix.lower() not in suffixes:
+            known = " or ".join(filter(None, [", ".join(suffixes[:-1]), suffixes[-1]]))
+            raise UsageError(f"{parameter.opts[0]} takes a file that ends in {known}, not {path}.")
+        if path and not path.parent.is_dir():  # found now, not after an hour's work
+            raise UsageError(f"There is no folder {path.parent} to write {path.name} in.")
+        return path
+
+    return typer.Option(metavar=f"FILE{suffixes[0]}", callback=checked, help=help)
 
 
-SheetOption = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE.jpg", callback=_picture_file, help="Also draw the results on one page."),
-]
+def picture_option(help: str) -> Any:
+    return file_option(help, ".jpg", ".jpeg", ".png")
 
 
-@contextmanager
-def joining(scheduler: str | None, workers: int | None) -> Iterator["Client | None"]:
-    """Connect to `scheduler`, if one was named."""
-    if scheduler is None:
-        yield None
+SheetOption = Annotated[Path | None, picture_option("Also draw the results on one page.")]
+
+
+def check_target(target: Path | None, *, files: Iterable[str] = (), indexes: Iterable[str] = ()) -> None:
+    """Refuse to write over one of `files`, or over a source of one of `indexes`. An earlier result may go."""
+    if not target or not target.exists():
         return
-    if workers is not None:
-        raise UsageError("Give either --workers or --scheduler, not both.")
-    from framesift.pipeline.cluster.clients import join
+    from framesift.pipeline.locations import real
+    from framesift.pipeline.store.snapshot import Snapshot
 
-    with join(scheduler) as client:
-        yield client
+    size = target.stat().st_size
+    sources = [source for index in indexes for source in Snapshot.open(index).sources()]
+    alike = [source.path for source in sources if source.size == size or source.path.endswith(target.name)]
+    if real(str(target)) in map(real, [*files, *alike]):
+        raise UsageError(f"That would overwrite {target}, which is an input or a source of the index.")
 
 
 def parse_time(text: str) -> float:

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from framesift.pipeline.cli.export import ExportOption, write_export
-from framesift.pipeline.cli.options import FormatOption, IndexArgument, SheetOption, parse_time
+from framesift.pipeline.cli.options import FormatOption, IndexArgument, SheetOption, check_target, parse_time
 from framesift.pipeline.cli.output import print_rows, say
 from framesift.tasks.errors import UsageError
 
@@ -27,7 +26,8 @@ def search(
     box: Annotated[str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="Search for this part only.")] = None,
     top: Annotated[int, typer.Option(min=1, metavar="N", help="How many hits to print.")] = 20,
     ranking: Annotated[
-        Literal["default", "tfidf"], typer.Option(help="tfidf is Video Google's own.")
+        Literal["default", "tfidf", "topics"],
+        typer.Option(help="tfidf is Video Google's own; topics finds more of the same kind."),
     ] = "default",
     where: Annotated[
         list[str] | None, typer.Option(metavar="CONDITION", help="On a catalogue column, as in 'year>=1950'.")
@@ -41,8 +41,7 @@ def search(
     from framesift.pipeline.query import Index
 
     opened = Index.open(index)
-    if sheet and sheet.exists():
-        _refuse_to_overwrite(sheet, [file, *(source.path for source in opened.snapshot.sources())])
+    check_target(sheet, files=[file], indexes=[index])
     picture = opened.read(file, at=time, page=page, box=region)
     hits = opened.search_picture(picture, top=top, ranking=ranking, where=where or ())
     print_hits(hits, format)
@@ -69,14 +68,6 @@ def print_hits(hits: Sequence["Hit"], format: str) -> None:
     print_rows(rows, list(dict.fromkeys([*fields, *(name for row in rows for name in row)])), format)
     if not hits and format == "table":
         say("Nothing matches.")
-
-
-def _refuse_to_overwrite(sheet: Path, sources: Sequence[str]) -> None:
-    """The sheet of an earlier search may go, unless it has been indexed since."""
-    from framesift.pipeline.locations import real
-
-    if real(str(sheet)) in map(real, sources):
-        raise UsageError(f"The sheet would overwrite {sheet}, which is the query or a source of the index.")
 
 
 def _parse_box(text: str) -> "Box":

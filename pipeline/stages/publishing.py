@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from framesift.pipeline.cluster.runner import Runner
+from framesift.pipeline.stages.analysing import brought_up_to_date
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.manifest import Basis, Manifest, SegmentEntry
 from framesift.pipeline.store.pieces import Piece, PieceReader
@@ -37,7 +38,9 @@ def publish(
     else:
         frequencies = _count_words(runner, folder, words, None, [], segments)
     table = write_sources(folder, sources)
-    writer.publish(Manifest(basis, frequencies, table, segments, count_sources(sources, words)))
+    counts, analyses = count_sources(sources, words), former.analyses if former else {}
+    manifest = Manifest(basis, frequencies, table, segments, counts, analyses)
+    writer.publish(brought_up_to_date(runner, folder, manifest))
 
 
 def without_sources(

@@ -1,4 +1,4 @@
-"""Changes that read no source: remove, compact and relocate."""
+"""Changes that read no source: remove, compact, forget and relocate."""
 
 import logging
 from collections import defaultdict
@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location, below, exists, join, real
+from framesift.pipeline.stages.analysing import dependents
+from framesift.pipeline.stages.blocks import erase_rows
 from framesift.pipeline.stages.catalogue import is_catalogue
 from framesift.pipeline.stages.changes import some
 from framesift.pipeline.stages.editing import Sources, Summary, arguments, changing, finish
@@ -17,8 +19,9 @@ from framesift.pipeline.stages.publishing import publish, without_sources
 from framesift.pipeline.stages.scope import Scope
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.manifest import read_manifest
+from framesift.pipeline.store.snapshot import Snapshot
 from framesift.pipeline.store.sources import Source, write_sources
-from framesift.tasks.errors import FramesiftError
+from framesift.tasks.errors import FramesiftError, UsageError
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -54,10 +57,34 @@ def compact(
     read_manifest(folder)
     with Runner(client, workers, progress=progress) as runner, changing(folder) as writer:
         assert writer.manifest
+        snapshot = Snapshot(folder, writer.manifest)
+        analyses = {
+            name: entry._replace(
+                blocks=erase_rows(runner, folder, entry.blocks, snapshot.keys[snapshot.live])
+            )
+            for name, entry in writer.manifest.analyses.items()
+        }
         segments = compacted(runner, folder, writer.manifest.segments)
-        if segments != writer.manifest.segments:
-            writer.publish(replace(writer.manifest, segments=segments))
+        if (manifest := replace(writer.manifest, segments=segments, analyses=analyses)) != writer.manifest:
+            writer.publish(manifest)
         return finish(writer)
+
+
+def forget(index: Location, analysis: str) -> Summary:
+    """Delete an analysis, such as "topics", so that changes to the index no longer keep it up to date."""
+    folder = Folder(index)
+    read_manifest(folder)
+    with changing(folder) as writer:
+        assert writer.manifest
+        analyses = dict(writer.manifest.analyses)
+        if not analyses.pop(analysis, None):
+            raise UsageError(
+                f"The index has no analysis {analysis!r}. It has: {', '.join(analyses) or 'none'}."
+            )
+        if others := dependents(writer.manifest, analysis):
+            raise FramesiftError(f"First forget what is made from the {analysis}: {', '.join(others)}.")
+        writer.publish(replace(writer.manifest, analyses=analyses))
+        return finish(writer, keep_work=True)
 
 
 def relocate(index: Location, old: Location, new: Location) -> Summary:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from framesift.pipeline.settings import Settings
 from framesift.pipeline.store.folder import DamagedIndexError, Folder
@@ -37,6 +37,16 @@ class Basis(NamedTuple):
     shared: bool  # the vocabulary comes from another index, and so is never retrained unasked
 
 
+class AnalysisEntry(NamedTuple):
+    """A model, and the blocks that hold each keyframe's results."""
+
+    settings: dict[str, Any]
+    made_from: int  # a fingerprint of the vocabulary or analysis that it needs
+    fitted_on: int  # keyframes
+    model: Piece
+    blocks: list[Piece]
+
+
 @dataclass(frozen=True)
 class Manifest:
     """One published state of an index."""
@@ -46,6 +56,7 @@ class Manifest:
     sources: Piece
     segments: list[SegmentEntry]
     counts: dict[str, int]  # of images, videos, keyframes, features, words, failed, partial and skipped
+    analyses: dict[str, AnalysisEntry]
 
     @property
     def pieces(self) -> list[Piece]:
@@ -54,6 +65,7 @@ class Manifest:
             self.frequencies,
             self.sources,
             *(entry.piece for entry in self.segments),
+            *(piece for entry in self.analyses.values() for piece in (entry.model, *entry.blocks)),
         ]
 
     def summary(self) -> dict[str, int]:
@@ -70,6 +82,14 @@ class Manifest:
             "frequencies": self.frequencies._asdict(),
             "sources": self.sources._asdict(),
             "segments": [{**entry._asdict(), "piece": entry.piece._asdict()} for entry in self.segments],
+            "analyses": {
+                name: {
+                    **entry._asdict(),
+                    "model": entry.model._asdict(),
+                    "blocks": [piece._asdict() for piece in entry.blocks],
+                }
+                for name, entry in self.analyses.items()
+            },
         }
         return json.dumps(record).encode()
 
@@ -90,6 +110,7 @@ def read_manifest(folder: Folder) -> Manifest:
             Piece(**record["sources"]),
             [SegmentEntry(**{**entry, "piece": Piece(**entry["piece"])}) for entry in record["segments"]],
             record["counts"],
+            {name: _analysis(**entry) for name, entry in record["analyses"].items()},
         )
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError) as error:
         if not folder.exists(MARKER):
@@ -100,3 +121,7 @@ def read_manifest(folder: Folder) -> Manifest:
                 "If it was stopped, run it again to resume."
             ) from None
         raise DamagedIndexError(f"{folder.path(MANIFEST)} is damaged.") from error
+
+
+def _analysis(model: dict[str, Any], blocks: list[dict[str, Any]], **rest: Any) -> AnalysisEntry:
+    return AnalysisEntry(model=Piece(**model), blocks=[Piece(**piece) for piece in blocks], **rest)

@@ -120,11 +120,14 @@ class PieceReader:
 
     def arrays(self, group: str) -> dict[str, Array]:
         """Give the arrays of a Zarr group, read-only, without reading them."""
-        paths = (name.split("/") for name in self.files if name.startswith(f"{group}.zarr/"))
-        names = [path[1] for path in paths if path[2:] == ["zarr.json"]]
-        return {name: self._array(f"{group}.zarr/{name}") for name in names}
+        return {name: self.array(group, name) for name in self.array_names(group)}
 
-    def _array(self, name: str) -> Array:
+    def array_names(self, group: str) -> list[str]:
+        paths = (name.split("/") for name in self.piece.files if name.startswith(f"{group}.zarr/"))
+        return [path[1] for path in paths if path[2:] == ["zarr.json"]]
+
+    def array(self, group: str, name: str) -> Array:
+        name = f"{group}.zarr/{name}"
         metadata = json.loads(self._checked(f"{name}/zarr.json").to_pybytes())
         shape = metadata["shape"]
         content = self.files[f"{name}/{_chunk_name(shape)}"] if math.prod(shape) else b""

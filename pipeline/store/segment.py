@@ -14,6 +14,7 @@ from framesift.pipeline.store.ragged import Ragged, write_ragged
 from framesift.tasks.arrays import Bools, Doubles, Int64s
 from framesift.tasks.retrieval.postings import Postings
 
+_KEY_STRIDE, _KEY_MASK = 0x1E3779B97F4A7C15, (1 << 62) - 1
 _SCHEMA = pa.schema(
     {
         "source": pa.int64(),
@@ -86,6 +87,13 @@ class Segment:
     @cached_property
     def source_ids(self) -> Int64s:
         return np.asarray(self._table["source"])
+
+    @cached_property
+    def keys(self) -> Int64s:
+        """A number for each keyframe, made of its source's id, page and time, so that no merge changes it."""
+        pages, times = (np.nan_to_num(np.asarray(self._table[name], np.float64)) for name in ("page", "time"))
+        within = (pages + np.round(times * 1e6)).astype(np.int64)
+        return (self.source_ids + within * _KEY_STRIDE) & _KEY_MASK
 
     @cached_property
     def shot_starts(self) -> Doubles:

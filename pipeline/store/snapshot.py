@@ -1,13 +1,16 @@
 """One published state of an index, as readers see it."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
 
 from framesift.pipeline.locations import Location
+from framesift.pipeline.store.analyses import Analysis, Matrix, gather
 from framesift.pipeline.store.folder import DamagedIndexError, Folder
 from framesift.pipeline.store.manifest import Manifest, read_manifest
 from framesift.pipeline.store.pieces import PieceReader
@@ -15,7 +18,10 @@ from framesift.pipeline.store.segment import Segment
 from framesift.pipeline.store.sources import Source, SourceNames, read_source_table, source_rows
 from framesift.pipeline.store.words import read_frequencies, read_vocabulary
 from framesift.tasks.arrays import Bools, Int64s, UInt32s
+from framesift.tasks.errors import FramesiftError
 from framesift.tasks.vocabulary.tree import Vocabulary
+
+_COMMANDS = {"encoding": "encode", "embedding": "embed", "clusters": "cluster", "labels": "classify"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,9 @@ class Snapshot:
         self._vocabulary = PieceReader(folder, manifest.basis.vocabulary)
         self._frequencies = PieceReader(folder, manifest.frequencies)
         self._sources = PieceReader(folder, manifest.sources)
+        self.analyses = {name: Analysis(folder, entry) for name, entry in manifest.analyses.items()}
+        # Keyframes are numbered through all segments, removed ones included.
+        self.firsts = list(accumulate((entry.keyframes for entry in manifest.segments), initial=0))
 
     @classmethod
     def open(cls, location: Location) -> "Snapshot":
@@ -73,6 +82,31 @@ class Snapshot:
         groups = np.zeros(len(order), np.int64)
         groups[order[1:]] = np.cumsum((sources[1:] != sources[:-1]) | (starts[1:] != starts[:-1]))
         return groups
+
+    @cached_property
+    def keys(self) -> Int64s:
+        """Each keyframe's lasting name. Its number changes when the index does."""
+        return np.concatenate([np.empty(0, np.int64), *(segment.keys for segment in self.segments)])
+
+    @cached_property
+    def live(self) -> Int64s:
+        """The numbers of the keyframes that have not been removed, ascending."""
+        return np.flatnonzero(np.concatenate([np.empty(0, bool), *self.where(())]))
+
+    def locate(self, keyframe: int) -> tuple[Segment, int]:
+        """A keyframe's segment, and its number there."""
+        at = bisect_right(self.firsts, keyframe) - 1
+        return self.segments[at], int(keyframe) - self.firsts[at]
+
+    def analysis(self, name: str) -> Analysis:
+        if name not in self.analyses:
+            raise FramesiftError(f"The index has no {name} yet. Run `framesift {_COMMANDS.get(name, name)}`.")
+        return self.analyses[name]
+
+    def rows(self, analysis: str, field: str, keyframes: Int64s | None = None) -> Matrix:
+        """A field of an analysis, with a row for each of `keyframes`: distinct live ones, by default all."""
+        keys = self.keys[self.live if keyframes is None else keyframes]
+        return gather(self.analysis(analysis).blocks, field, keys)
 
     def summary(self) -> dict[str, int]:
         return self.manifest.summary()

@@ -34,6 +34,13 @@ def list_receipts(folder: Folder) -> list[str]:
     return [f"{WORK}/{name}" for name in folder.names(WORK) if name.endswith(_RECEIPT)]
 
 
+def delete_receipts(folder: Folder, start: str) -> None:
+    """Give up the work whose recipe starts so. The next sweep deletes what of it is not published."""
+    for name in list_receipts(folder):
+        if folder.read(name).startswith(json.dumps({"recipe": start})[:-2].encode()):
+            folder.delete(name)
+
+
 def read_receipts(folder: Folder, recipe: str, names: list[str]) -> list[tuple[Piece, Any]]:
     """Give the pieces that are intact and made to `recipe`, each with what its receipt says of it.
 

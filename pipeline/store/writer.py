@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import filelock
 
+from framesift.pipeline.store.analyses import ANALYSES
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.manifest import MANIFEST, MARKER, Manifest, read_manifest
 from framesift.pipeline.store.pieces import WORK, Piece, PieceReader
@@ -14,7 +15,7 @@ from framesift.pipeline.store.sources import Source, read_source_table, source_r
 from framesift.tasks.errors import FramesiftError
 
 _LOCK = "writer.lock"
-_PARENTS = ("segments", "tables", "vocabularies", WORK)
+_PARENTS = (ANALYSES, "segments", "tables", "vocabularies", WORK)
 _OUR_NAMES = re.compile(r"[0-9a-f]{16}(\.json)?")
 _FOUND_IN_EMPTY_FOLDERS = {"lost+found", ".DS_Store"}
 

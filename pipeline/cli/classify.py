@@ -1,0 +1,5 @@
+"""The classify command."""
+
+from collections.abc import Callable
+
+COMMANDS: list[Callable[..., None]] = []

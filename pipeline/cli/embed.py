@@ -1,0 +1,5 @@
+"""The embed command."""
+
+from collections.abc import Callable
+
+COMMANDS: list[Callable[..., None]] = []

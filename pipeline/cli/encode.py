@@ -1,0 +1,5 @@
+"""The encode command."""
+
+from collections.abc import Callable
+
+COMMANDS: list[Callable[..., None]] = []

@@ -1,0 +1,1 @@
+"""Reduce and group vectors: manifolds, clustering and regions."""

@@ -1,0 +1,1 @@
+"""Models of objects: eigenfaces and constellations."""

@@ -1,0 +1,1 @@
+"""The E and M steps of pLSA and LDA."""
