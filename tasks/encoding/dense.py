@@ -12,12 +12,12 @@ import numpy as np
 from framesift.tasks.arrays import Floats, Int32s, UInt8s
 from framesift.tasks.encoding.grid import CELL, PATCH, Grid
 from framesift.tasks.features.layout import CELLS, DIMENSIONS, LENGTH, ORIENTATIONS
-from framesift.tasks.kernels.compiler import frozen, kernel, routine
+from framesift.tasks.kernels.compiler import kernel, routine
 from framesift.tasks.kernels.simd import absolute, convert, load, scratch, splat, sqrt, store, total, where
+from framesift.tasks.kernels.vector import Vector
 from framesift.tasks.media.geometry import resize
 
-BLUR = 0.8  # pixels; it also hides most of what JPEG adds
-FLAT = 16.0  # a patch whose gradients sum to this much gets half the energy, so that noise stays short
+FLAT = 800.0  # a patch whose gradients sum to this much gets half the energy, so that noise stays short
 CLIP = 0.2  # of a descriptor's length, as Lowe has it
 MARGIN = CELL // 2 + 1  # pixels round the grid that its outer cells' gradients read
 LANES = 8
@@ -58,22 +58,20 @@ def dense_sift(grey: UInt8s, grid: Grid) -> Patches:
 
 
 def _describe_scale(grey: UInt8s, step: int) -> UInt8s:
-    height, width = grey.shape
     rows, columns = ((side - PATCH) // step + 1 for side in grey.shape)
     stride = step // CELL
     cells = np.zeros(
         ((rows - 1) * stride + CELLS + 2, (columns - 1) * stride + CELLS, ORIENTATIONS), np.float32
     )
     padded = cv2.copyMakeBorder(grey, MARGIN, MARGIN, MARGIN, MARGIN + LANES, cv2.BORDER_REPLICATE)
-    smooth = cv2.GaussianBlur(padded.astype(np.float32), (5, 5), BLUR)
     descriptors = np.empty((rows, columns, DIMENSIONS), np.uint8)
-    _pool(smooth, cells)
+    _pool(np.asarray(padded), cells)
     _normalise(cells[1:], stride, descriptors)
     return descriptors.reshape(-1, DIMENSIONS)
 
 
 @kernel
-def _pool(padded: Floats, cells: Floats) -> None:
+def _pool(padded: UInt8s, cells: Floats) -> None:
     """Share each gradient between orientations and cells. The first and last row of cells are spare."""
     width, columns = padded.shape[1], cells.shape[1]
     magnitudes, directions = np.empty(width, np.float32), np.empty(width, np.int32)
@@ -98,18 +96,24 @@ def _pool(padded: Floats, cells: Floats) -> None:
 
 
 @routine
-def _polar_gradients(padded: Floats, start: int, count: int, magnitudes: Floats, directions: Int32s) -> None:
+def _polar_gradients(padded: UInt8s, start: int, count: int, magnitudes: Floats, directions: Int32s) -> None:
     """The gradients of one row. A direction is an offset into _BIN_SHARES."""
     width = padded.shape[1]
     for x in range(0, count, LANES):
         at = start + x
-        dx = load(padded, at + 1, LANES) - load(padded, at - 1, LANES)
-        dy = load(padded, at + width, LANES) - load(padded, at - width, LANES)
+        dx = _difference(padded, at, 1)
+        dy = _difference(padded, at, width)
         store(magnitudes, x, sqrt(dx * dx + dy * dy))
         quarters = absolute(dy) / (absolute(dx) + absolute(dy) + 1e-9)
         quarters = where(dx < 0, 2 - quarters, quarters)
         quarters = where(dy < 0, 4 - quarters, quarters)
         store(directions, x, convert(quarters * STEPS + 0.5, np.int32) * ORIENTATIONS)
+
+
+@routine
+def _difference(padded: UInt8s, at: int, gap: int) -> Vector:
+    ahead, behind = load(padded, at + gap, LANES), load(padded, at - gap, LANES)
+    return convert(convert(ahead, np.int32) - convert(behind, np.int32), np.float32)
 
 
 @kernel
@@ -126,7 +130,7 @@ def _normalise(cells: Floats, stride: int, descriptors: UInt8s) -> None:
             most, sums = np.float32(CLIP) * math.sqrt(total(squares)), splat(np.float32(0), ROW)
             for at in range(0, DIMENSIONS, ROW):
                 sums += min(load(patch, at, ROW), most)
-            scale = np.float32(LENGTH**2) / (total(sums) + np.float32(FLAT * PATCH**2 / 256))
+            scale = np.float32(LENGTH**2) / (total(sums) + np.float32(FLAT))
             first = (row * descriptors.shape[1] + column) * DIMENSIONS
             for at in range(0, DIMENSIONS, ROW):
                 roots = sqrt(min(load(patch, at, ROW), most) * scale)

@@ -7,7 +7,6 @@ from functools import lru_cache
 import numpy as np
 
 from framesift.tasks.arrays import Floats
-from framesift.tasks.errors import UsageError
 from framesift.tasks.features.layout import CELLS
 
 CELL = 4  # pixels along a side
@@ -19,15 +18,9 @@ _LONGEST = 1024  # pixels; an enlarged sliver is squeezed to this
 class Grid:
     """Patches of 16 pixels, in a picture that shrinks by √2 from one scale to the next."""
 
-    step: int = 8  # pixels between patches
+    step: int = 8  # pixels between patches: whole cells
     scales: int = 1
     least_pixels: int = 128 * 96  # a smaller picture is enlarged to this many first
-
-    def __post_init__(self) -> None:
-        if self.step not in (4, 8, 12, 16):
-            raise UsageError(f"The step must be 4, 8, 12 or 16 pixels, not {self.step}.")
-        if not 1 <= self.scales <= 8:
-            raise UsageError(f"The number of scales must be from 1 to 8, not {self.scales}.")
 
     def sizes(self, width: int, height: int) -> list[tuple[int, int]]:
         """The picture's width and height at each scale."""
@@ -40,6 +33,13 @@ class Grid:
     def places(self, width: int, height: int) -> Floats:
         """The centres of one scale's patches, row by row: x and y, as shares of the picture."""
         return _places(width, height, self.step)
+
+    def extents(self, width: int, height: int) -> Floats:
+        """The width and height of every patch of every scale, as shares of the picture."""
+        sizes = self.sizes(width, height)
+        return (PATCH / np.array(sizes, np.float32)).repeat(
+            [len(self.places(*size)) for size in sizes], axis=0
+        )
 
 
 @lru_cache(64)
