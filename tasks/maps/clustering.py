@@ -1,0 +1,148 @@
+"""Fit a clustering, and assign rows to it.
+
+k-means sees every row. The other methods group the sample along the principal axes, and any other row joins
+the cluster of its nearest neighbour there, which keeps shapes that aren't round.
+"""
+
+import logging
+import math
+import warnings
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from framesift.tasks.arrays import Floats, Int32s, Int64s
+from framesift.tasks.maps.kmeans import Centres, centres_of, kmeans
+from framesift.tasks.maps.pca import principal_axes, project
+from framesift.tasks.maps.settings import AXES, ClusterSettings
+from framesift.tasks.maps.vectors import Array, Matrix, Model, Vectors, nearest
+
+_log = logging.getLogger("framesift")
+
+_USUAL_MOST = 32  # clusters that one can look through
+_CANDIDATES = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 32, 40, 50, 64)
+_FEWEST_TO_VALIDATE = 12
+_NEIGHBOURS = 10  # in the spectral method's graph
+_SHIFT_AXES, _SHIFT_SEEDS = 8, 300  # in more dimensions a sample shows no peaks of density
+_LOWEST_PEAK = 0.05  # the points in its window, against those of an average cluster
+
+
+def fit(vectors: Vectors, settings: ClusterSettings) -> Model:
+    """Give the arrays that `assign` needs, and the `validation` table if k was chosen."""
+    rows, (different, width) = vectors.sample, vectors.sample.shape
+    reduced: Model = {}
+    if settings.method != "kmeans" or settings.k == "auto":
+        reduced = principal_axes(vectors, min(AXES, width), settings.seed)
+    model: Model = {}
+    k = min(_USUAL_MOST, different, math.ceil(math.sqrt(vectors.count / 2)))
+    if settings.k != "auto":
+        k = settings.k or k
+    elif different < _FEWEST_TO_VALIDATE:
+        _log.warning("Choosing k takes %d different vectors or more, so k is %d.", _FEWEST_TO_VALIDATE, k)
+    else:
+        model["validation"] = _validate(project(reduced, rows), settings)
+        k = int(max(model["validation"], key=lambda trial: trial[2])[0])
+    if k > different:
+        _log.warning("There can't be %d clusters: the sample's different vectors number %d.", k, different)
+        k = different
+    if settings.method == "kmeans":
+        centres = kmeans(vectors, k, settings)
+    else:
+        points = project(reduced, rows)
+        labels = group(points, k, settings)
+        centres = centres_of(rows, labels, settings.distance != "euclidean")
+        model |= reduced | {"landmarks": points, "labels": labels}
+    return model | Centres.of(centres)._asdict()
+
+
+def assign(model: Model, rows: Matrix) -> tuple[Int32s, Floats]:
+    """Give the cluster of each prepared row, and its squared distance from that cluster's centre."""
+    labels = None
+    if "landmarks" in model:
+        labels = model["labels"][nearest(project(model, rows), model["landmarks"], 1)[:, 0]]
+    labels, gaps = Centres(model["columns"], model["squares"]).assign(rows, labels)
+    return labels.astype(np.int32), gaps.astype(np.float32)
+
+
+def group(points: Array, k: int, settings: ClusterSettings) -> Int64s:
+    """Label different points with up to `k` clusters, the largest first. Mean shift takes `k` as a hint."""
+    from sklearn import cluster
+
+    if len(points) == 1 or (settings.bandwidth is None and k in (1, len(points))):
+        return np.arange(len(points)) % k
+    if settings.method == "kmeans":
+        centres = kmeans(Vectors.of(points), k, replace(settings, distance="euclidean"))
+        labels = nearest(points, centres, 1)[:, 0]
+    elif settings.method == "agglomerative":
+        labels = cluster.AgglomerativeClustering(k, linkage=settings.linkage).fit_predict(points)
+    elif settings.method == "spectral":
+        labels = _spectral(points, k, settings.seed)
+    else:
+        labels = _mean_shift(points[:, :_SHIFT_AXES], k, settings.bandwidth)
+    return by_size(labels)
+
+
+def by_size(labels: Array) -> Int64s:
+    """Number clusters from 0, the largest first."""
+    _, places, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    return np.argsort(np.argsort(-sizes, kind="stable"))[places]
+
+
+def trials(model: Model) -> list[dict[str, float]]:
+    """List each k that was tried, with its figures on the validation split."""
+    table = model["validation"].tolist() if "validation" in model else []
+    return [{"k": int(k), "distortion": gap, "silhouette": score} for k, gap, score in table]
+
+
+def purity(clusters: Array, labels: Array) -> float:
+    """The share of things whose label is the commonest in their cluster."""
+    from sklearn.metrics.cluster import contingency_matrix
+
+    return float(contingency_matrix(labels, clusters, sparse=True).max(axis=0).sum() / len(labels))
+
+
+def _mean_shift(points: Array, k: int, bandwidth: float | None) -> Array:
+    from sklearn.cluster import MeanShift, estimate_bandwidth
+
+    radius = bandwidth or estimate_bandwidth(points, quantile=min(max(0.5 / k, 2.5 / len(points)), 1))
+    peaks = MeanShift(bandwidth=radius, seeds=points[: max(_SHIFT_SEEDS, 4 * k)]).fit(points).cluster_centers_
+    if bandwidth is None:  # a stray point is a peak too, and would take a share of the cluster beside it
+        heights = (cdist(peaks, points) <= radius).sum(axis=1)
+        peaks = peaks[heights >= min(_LOWEST_PEAK * len(points) / k, heights.max())]
+    return nearest(points, peaks, 1)[:, 0]
+
+
+def _spectral(points: Array, k: int, seed: int) -> Array:
+    from sklearn.cluster import spectral_clustering
+    from sklearn.neighbors import kneighbors_graph
+
+    graph = kneighbors_graph(points, min(_NEIGHBOURS, max(2, len(points) // k - 1)))
+    with warnings.catch_warnings(action="ignore"):  # that the graph is in parts, as clear clusters make it
+        return np.asarray(
+            spectral_clustering(graph + graph.T, n_clusters=k, random_state=seed, assign_labels="cluster_qr")
+        )
+
+
+def _validate(points: Array, settings: ClusterSettings) -> Array:
+    """Give rows of k, distortion and silhouette: fitted on two thirds of the points, measured on the rest.
+
+    Distortion falls with k even on unseen points, so it is the silhouette that chooses.
+    """
+    from sklearn.metrics import euclidean_distances, silhouette_score
+
+    held, training = np.split(points, [len(points) // 3])
+    distances, beside = euclidean_distances(held), nearest(held, training, 1)[:, 0]
+
+    def trial(k: int) -> tuple[int, float, float]:
+        known = group(training, k, settings)
+        centres = Centres.of(centres_of(training, known, spherical=False))
+        labels, gaps = centres.assign(held, None if settings.method == "kmeans" else known[beside])
+        split = len(np.unique(labels)) > 1
+        return k, gaps.mean(), silhouette_score(distances, labels, metric="precomputed") if split else -1
+
+    coarse = [k for k in _CANDIDATES if k <= len(held) // 2]
+    table = list(map(trial, coarse))
+    best = int(np.argmax([score for _, _, score in table]))
+    between = range(coarse[max(best - 1, 0)], coarse[min(best + 1, len(coarse) - 1)])
+    return np.array(sorted([*table, *(trial(k) for k in between if k not in coarse)]))
