@@ -4,6 +4,7 @@ import inspect
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -15,25 +16,44 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
+def _tls_file(help: str) -> Any:
+    return typer.Option(metavar="FILE.pem", exists=True, dir_okay=False, help=help)
+
+
 @contextmanager
 def _cluster(
     *,
     workers: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Processes on this machine.  [default: one a core]")
     ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Use this running Dask scheduler.")
+    cluster: Annotated[
+        str | None, typer.Option(metavar="FILE.toml", help="Launch workers on SLURM, Kubernetes or the like.")
     ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Use this running Dask scheduler; or name its scheduler file."),
+    ] = None,
+    tls_ca_file: Annotated[Path | None, _tls_file("The authority of the scheduler's certificate.")] = None,
+    tls_cert: Annotated[Path | None, _tls_file("The certificate to show the scheduler.")] = None,
+    tls_key: Annotated[Path | None, _tls_file("That certificate's key.")] = None,
 ) -> Iterator["Client | None"]:
-    if scheduler is None:
-        yield None
-        return
-    if workers is not None:
-        raise UsageError("Give either --workers or --scheduler, not both.")
-    from framesift.pipeline.cluster.clients import join
+    choices = {"--workers": workers, "--cluster": cluster, "--scheduler": scheduler}
+    if len(given := [name for name, value in choices.items() if value is not None]) > 1:
+        raise UsageError(f"Give either {given[0]} or {given[1]}, not both.")
+    if scheduler is None and (tls_ca_file or tls_cert or tls_key):
+        raise UsageError("The --tls options go with --scheduler. A launched cluster makes its own keys.")
+    if cluster is not None:
+        from framesift.pipeline.cluster.launching import launch
 
-    with join(scheduler) as client:
-        yield client
+        with launch(cluster) as client:
+            yield client
+    elif scheduler is not None:
+        from framesift.pipeline.cluster.clients import join
+
+        with join(scheduler, tls_ca_file, tls_cert, tls_key) as client:
+            yield client
+    else:
+        yield None
 
 
 def computing(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,13 +7,15 @@ import queue
 import signal
 import sys
 import threading
+import time
 import traceback
 from contextlib import suppress
 from typing import IO, Any, Literal
 
+from framesift.pipeline.cluster.usage import peak_memory
 from framesift.pipeline.cluster.watch import watch
 
-Message = Literal["result", "error", "log"]
+Message = Literal["result", "error", "log", "usage"]
 
 _IDLE_SECONDS = 60  # a sandbox on a user's cluster ends by itself after this long without a job
 
@@ -29,7 +31,10 @@ def serve(watch_descriptor: int) -> None:
     threading.Thread(target=_receive, args=(jobs,), daemon=True).start()
     with suppress(queue.Empty):
         while True:
-            replies.send(*_run(jobs.get(timeout=_IDLE_SECONDS)))
+            reply = _run(jobs.get(timeout=_IDLE_SECONDS))
+            replies.send("usage", (time.process_time(), peak_memory()))
+            replies.send(*reply)
+            del reply  # it may be large
     os._exit(0)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from framesift.pipeline.cluster.sandbox import Pool, SandboxDiedError
+from framesift.pipeline.cluster.usage import Usage
 from framesift.tasks.errors import FramesiftError
 
 Item = TypeVar("Item")
@@ -35,20 +36,19 @@ class Culprit(Generic[Item]):
     certain: bool  # else the machine may be to blame
 
 
-@dataclass(frozen=True)
 class Supervisor:
-    """Travels to a worker with each job."""
+    """Sees one job through, and counts what it costs."""
 
-    pool: str
-    timeout: float
+    def __init__(self, pool: str, timeout: float) -> None:
+        self._pool, self._timeout = pool, timeout
+        self.usage = Usage()
 
     def run(self, function: Callable[[Item], Result], job: Item) -> Result:
         """Run a job until it succeeds, fails for good, or dies on a suspect."""
         pauses, deaths = list(PAUSES), 0
         while True:
             try:
-                with pools[self.pool].borrow() as sandbox:
-                    return sandbox.call(function, job, timeout=self.timeout)
+                return self._attempt(function, job)
             except SandboxDiedError as death:
                 if death.suspect is not None:
                     raise
@@ -58,6 +58,7 @@ class Supervisor:
                 if error.errno in _LASTING or not pauses:
                     raise
                 time.sleep(pauses.pop(0))
+            self.usage.retries += 1
 
     def run_apart(
         self, function: Callable[[Sequence[Item]], Result], items: Sequence[Item]
@@ -72,6 +73,7 @@ class Supervisor:
             except (SandboxDiedError, StorageError) as fault:
                 if fault.suspect is None:
                     raise
+                self.usage.retries += 1
                 at = batch.index(fault.suspect)
                 alone = batch[at : at + 1]
                 if isinstance(fault, StorageError):
@@ -84,6 +86,13 @@ class Supervisor:
                 parts = [(batch[at + 1 :], 0), (alone, strikes + 1), (batch[:at], 0)]
                 waiting += [part for part in parts if part[0]]
         return results
+
+    def _attempt(self, function: Callable[[Item], Result], job: Item) -> Result:
+        with pools[self._pool].borrow() as sandbox:
+            try:
+                return sandbox.call(function, job, timeout=self._timeout)
+            finally:
+                self.usage.add(sandbox.take_usage())
 
 
 def is_full_disk(error: OSError) -> bool:

@@ -1,28 +1,27 @@
 """Run the jobs of a stage: on the user's cluster, on one of our own, or, for little work, on none."""
 
-import logging
 import os
 import uuid
-from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from framesift.pipeline.cluster import DEFAULT_TIMEOUT
+from framesift.pipeline.cluster.dispatch import LOCAL, Dispatcher, RemoteDispatcher, Replies
+from framesift.pipeline.cluster.orders import Check, Orders
 from framesift.pipeline.cluster.progress import Stage, showing
 from framesift.pipeline.cluster.retries import Culprit, Supervisor, pools
 from framesift.pipeline.cluster.sandbox import Pool
-from framesift.tasks.errors import FramesiftError, UsageError
+from framesift.pipeline.cluster.usage import Ledger
+from framesift.tasks.errors import UsageError
 
 if TYPE_CHECKING:
-    from distributed import Client, Future
+    from distributed import Client
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-
-_BACKLOG = 5_000  # jobs that a user's scheduler holds at once
-_LOST_WORKERS = 5  # times that a job is submitted again after Dask has given up on it
 
 
 class Runner:
@@ -39,41 +38,58 @@ class Runner:
             raise UsageError("Give either a number of local workers or a cluster to join, not both.")
         if (workers is not None and workers < 1) or not timeout > 0:
             raise UsageError("The number of workers and the timeout must be above zero.")
-        self._client, self._workers, self._progress = client, workers, progress
+        self.ledger = Ledger()
+        self._workers, self._progress = workers, progress
+        self._remote = None if client is None else RemoteDispatcher(client, self.ledger)
+        self._dispatcher: Dispatcher | None = self._remote
         self._pool = Pool() if client is None else None
-        self._supervisor = Supervisor(uuid.uuid4().hex if self._pool else "shared", timeout)
+        self._orders = Orders(uuid.uuid4().hex if self._pool else "shared", timeout)
+        self._greeted: Orders | None = None  # those that the remote workers were last checked with
         self._warm_up: Callable[[], object] | None = None
         self._cluster = ExitStack()
 
     def __enter__(self) -> Self:
         if self._pool:
-            pools[self._supervisor.pool] = self._pool
+            pools[self._orders.pool] = self._pool
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._pool:
             self._pool.close()  # first, so that no thread of the cluster is left waiting for a job
             self._cluster.close()
-            del pools[self._supervisor.pool]
+            del pools[self._orders.pool]
 
-    @cached_property
+    @property
+    def remote(self) -> bool:
+        """Whether jobs run on a cluster that was given, whose machines may see other files than this one."""
+        return self._remote is not None
+
+    @property
     def workers(self) -> int:
-        """How many jobs can run at once."""
-        if self._pool is None:
-            assert self._client
-            return max(1, sum(self._client.nthreads().values()))
-        if self._workers:
-            return self._workers
-        if hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) == 1:
-            return 1
-        from dask.system import CPU_COUNT  # heeds a container's quota
-
-        return int(CPU_COUNT)
+        """How many jobs can run at once. It waits for a first worker, and may change after a map."""
+        if self._remote is None:
+            return self._workers or self._cores
+        self._greet()
+        return self._remote.threads
 
     @property
     def active(self) -> int:
         """How many jobs can run at once without starting a cluster."""
-        return self.workers if self._client else 1
+        return self.workers if self._dispatcher else 1
+
+    def dask_client(self) -> "Client | None":
+        """Give the client of a cluster that was given, once it has workers and they are checked."""
+        self._greet()
+        return self._remote.client if self._remote else None
+
+    def require(self, failing: str, test: Callable[[Job], None], subject: Job) -> Check:
+        """Have every worker, even one that joins later, pass `test(subject)` before its next job."""
+        check = Check(uuid.uuid4().hex, failing, test, subject)
+        self._orders = replace(self._orders, checks=(*self._orders.checks, check))
+        return check
+
+    def waive(self, check: Check) -> None:
+        self._orders = replace(self._orders, checks=tuple(c for c in self._orders.checks if c is not check))
 
     def warm_up(self, function: Callable[[], object]) -> None:
         """Have a first sandbox, and each that follows, run `function` while the driver is busy planning."""
@@ -87,15 +103,11 @@ class Runner:
             return
         if self._warm_up:
             self._pool.fill(min(jobs, self.workers), self._warm_up)
-        if self._client is None:
+        if self._dispatcher is None:
             from framesift.pipeline.cluster.clients import local_client  # loads Dask, as the sandboxes start
 
-            self._client = self._cluster.enter_context(local_client(self.workers))
-
-    def dask_client(self) -> "Client | None":
-        """Give the user's client, or start our own. With one local worker there is none."""
-        self.expect(self.workers)
-        return self._client
+            client = self._cluster.enter_context(local_client(self.workers))
+            self._dispatcher = Dispatcher(client, backlog=4 * self.workers)
 
     def call(self, function: Callable[[Job], Result], job: Job) -> Result:
         """Run one job."""
@@ -105,7 +117,7 @@ class Runner:
         self, function: Callable[[Job], Result], jobs: Sequence[Job], stage: Stage | None = None
     ) -> list[Result]:
         """Run jobs, and give their results in the same order."""
-        return self._gather(partial(self._supervisor.run, function), jobs, [1] * len(jobs), stage)
+        return self._gather(Supervisor.run, function, jobs, [1] * len(jobs), stage)
 
     def map_shards(
         self,
@@ -117,72 +129,68 @@ class Runner:
         """Run shards of items that may crash or hang. A shard that has to be split gives several results."""
         self.expect(len(shards))
         weights = [sum(map(weigh, shard)) for shard in shards]
-        results = self._gather(partial(self._supervisor.run_apart, function), shards, weights, stage)
+        results = self._gather(Supervisor.run_apart, function, shards, weights, stage)
         return [result for parts in results for result in parts]
 
-    def showing(self, stage: Stage | None, total: float) -> AbstractContextManager[Callable[[float], None]]:
-        """Show a stage's progress, if it is wanted."""
-        return showing(stage, total) if self._progress and stage and total else nullcontext(lambda _: None)
+    @contextmanager
+    def showing(self, stage: Stage | None, total: float) -> Iterator[Callable[[float], None]]:
+        """Time a stage, and show its progress if that is wanted and `total` isn't 0.
+
+        Gives a function to call with each amount of work done.
+        """
+        if stage is None:
+            yield lambda _: None
+            return
+        shown = showing(stage, total) if self._progress and total else nullcontext(lambda _: None)
+        with self.ledger.during(stage) as account, shown as show:
+
+            def advance(amount: float) -> None:
+                account.done += amount
+                show(amount)
+
+            yield advance
+
+    @cached_property
+    def _cores(self) -> int:
+        if hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) == 1:
+            return 1
+        from dask.system import CPU_COUNT  # heeds a container's quota
+
+        return int(CPU_COUNT)
+
+    def _greet(self) -> None:
+        if self._remote and self._greeted is not self._orders:
+            with self.showing(Stage("Checking", "workers"), 0) as advance:
+                self._collect(self._remote.greet(partial(self._orders.carry_out, None)), lambda _: advance(1))
+            self._greeted = self._orders
 
     def _gather(
-        self, task: Callable[[Job], Result], jobs: Sequence[Job], weights: Sequence[int], stage: Stage | None
-    ) -> list[Result]:
-        results = {}
+        self,
+        method: Callable[..., Any],
+        function: Callable[..., Any],
+        jobs: Sequence[Any],
+        weights: Sequence[int],
+        stage: Stage | None,
+    ) -> list[Any]:
+        if not jobs:
+            return []
+        self._greet()
+        calls = [partial(self._orders.carry_out, method, function, job) for job in jobs]
+        if self._dispatcher and (self._remote or len(jobs) > 1):
+            replies = self._dispatcher.run(calls)
+        else:
+            replies = ((number, LOCAL, call()) for number, call in enumerate(calls))
         with self.showing(stage, sum(weights)) as advance:
-            alone = self._client is None or (self._pool is not None and len(jobs) < 2)
-            for number, result in enumerate(map(task, jobs)) if alone else self._on_cluster(task, jobs):
-                results[number] = result
-                advance(weights[number])
+            results = self._collect(replies, lambda number: advance(weights[number]))
         return [results[number] for number in range(len(jobs))]
 
-    def _on_cluster(self, task: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[tuple[int, Result]]:
-        from distributed import as_completed
-
-        assert self._client
-        if jobs and self._pool is None and not self._client.nthreads():
-            logging.getLogger("framesift").warning("The cluster has no workers yet; waiting for one.")
-        backlog = 4 * self.workers if self._pool else _BACKLOG
-        waiting, losses = deque(range(len(jobs))), Counter[int]()
-        running: dict[Future[Any], int] = {}
-        finished = as_completed(loop=self._client.loop)
-        try:
-            while waiting or running:
-                while waiting and len(running) < backlog:
-                    number = waiting.popleft()
-                    key = f"framesift-{uuid.uuid4().hex}"
-                    future = self._client.submit(
-                        _outcome, task, _Opaque(jobs[number]), key=key, priority=-number
-                    )
-                    running[future] = number
-                    finished.add(future)
-                future = next(finished)
-                number = running.pop(future)
-                try:
-                    result, error = future.result()
-                except Exception as loss:  # the task itself never raises, so this is the cluster's fault
-                    losses[number] += 1
-                    if losses[number] > _LOST_WORKERS or self._client.status != "running":
-                        raise FramesiftError(f"The cluster cannot run a job: {loss}") from loss
-                    waiting.append(number)
-                    continue
-                if error:
-                    raise error
-                yield number, result
-        finally:
-            for future in running:
-                future.release()
-
-
-class _Opaque:
-    """Keeps Dask from searching a job's lists and tuples for futures, and rebuilding them."""
-
-    def __init__(self, job: Any) -> None:
-        self.job = job
-
-
-def _outcome(task: Callable[[Any], Result], job: _Opaque) -> tuple[Result | None, Exception | None]:
-    """Return an error in place of raising it, which would have Dask log it as a crash."""
-    try:
-        return task(job.job), None
-    except Exception as error:
-        return None, error
+    def _collect(self, replies: Replies, on_result: Callable[[int], None]) -> dict[int, Any]:
+        results = {}
+        with closing(replies):  # after an error, this withdraws the jobs that are left
+            for number, worker, reply in replies:
+                self.ledger.charge(worker, reply.usage)
+                if reply.error:
+                    raise reply.error
+                results[number] = reply.result
+                on_result(number)
+        return results

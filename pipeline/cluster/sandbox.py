@@ -18,6 +18,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from framesift.pipeline.cluster.child import Message
+from framesift.pipeline.cluster.usage import Usage
 from framesift.pipeline.cluster.watch import read_state, read_suspect
 from framesift.tasks.errors import FramesiftError
 
@@ -59,6 +60,7 @@ class Sandbox:
         )
         self._replies: queue.SimpleQueue[tuple[Message, Any] | None] = queue.SimpleQueue()
         self._unanswered, self._killed = 0, False
+        self._cpu_seconds, self._charged, self._peak_memory = 0.0, 0.0, 0
         threading.Thread(target=self._receive, daemon=True).start()
 
     @property
@@ -81,12 +83,20 @@ class Sandbox:
             if message == "log":
                 logging.getLogger("framesift").log(*content)
                 continue
+            if message == "usage":
+                self._cpu_seconds, self._peak_memory = content
+                continue
             self._unanswered -= 1
             if not self._unanswered:
                 if message == "error":
                     raise content
                 result: Result = content
                 return result
+
+    def take_usage(self) -> Usage:
+        """Give what it has used since it was last asked."""
+        spent, self._charged = self._cpu_seconds - self._charged, self._cpu_seconds
+        return Usage(cpu_seconds=spent, sandbox_memory=self._peak_memory)
 
     def kill(self) -> None:
         self._process.kill()
