@@ -1,25 +1,21 @@
 """Print results on stdout and messages on stderr. Users' text stays text in every format."""
 
-import csv
 import json
 import re
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from framesift.pipeline.text import clock, printable
+from framesift.pipeline.text import clock, plain, write_csv
 
 Row = Mapping[str, Any]
 
 _TIMES = re.compile(r"(.*_)?(time|start|end)")  # fields that hold seconds
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")  # these would steer a terminal
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
 def say(message: str) -> None:
     """Print one line on stderr."""
-    print(_plain(message), file=sys.stderr, flush=True)
+    print(plain(message), file=sys.stderr, flush=True)
 
 
 def print_record(record: Row, format: str) -> None:
@@ -37,14 +33,12 @@ def print_rows(rows: Sequence[Row], fields: Sequence[str], format: str) -> None:
     if format == "json":
         print(json.dumps([{name: row.get(name) for name in fields} for row in rows], indent=2))
     elif format == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(map(_cell, fields))
-        writer.writerows([_cell(row.get(name)) for name in fields] for row in rows)
+        write_csv(sys.stdout, rows, fields)
     elif rows:
         fields = [name for name in fields if any(row.get(name) is not None for row in rows)]
         cells = [[_shown(name, row.get(name)) for name in fields] for row in rows]
         numbers = [any(type(row.get(name)) in (int, float) for row in rows) for name in fields]
-        _print_table([list(map(_plain, fields)), *cells], right=numbers)
+        _print_table([list(map(plain, fields)), *cells], right=numbers)
 
 
 def _print_table(lines: Sequence[Sequence[str]], right: Sequence[bool]) -> None:
@@ -70,15 +64,4 @@ def _shown(name: str, value: Any) -> str:
         return clock(value)
     if isinstance(value, int):
         return f"{value:,}"
-    return f"{value:.3f}" if isinstance(value, float) else _plain(str(value))
-
-
-def _cell(value: Any) -> str:
-    if not isinstance(value, str):
-        return "" if value is None else json.dumps(value)
-    # A spreadsheet would run such a cell as a formula; the apostrophe is its own mark for text.
-    return "'" * bool(_FORMULA.match(value) and not _NUMBER.fullmatch(value)) + _plain(value)
-
-
-def _plain(text: str) -> str:
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], printable(text))
+    return f"{value:.3f}" if isinstance(value, float) else plain(str(value))

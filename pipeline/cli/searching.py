@@ -1,6 +1,5 @@
 """The search command."""
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -9,13 +8,10 @@ import typer
 from framesift.pipeline.cli.export import ExportOption, write_export
 from framesift.pipeline.cli.options import FormatOption, IndexArgument, SheetOption, check_target, parse_time
 from framesift.pipeline.cli.output import print_rows, say
-from framesift.tasks.errors import UsageError
+from framesift.pipeline.text import parse_box
 
 if TYPE_CHECKING:
     from framesift.pipeline.query import Hit
-    from framesift.tasks.arrays import Box
-
-_FIELDS = "source", "page", "time", "start", "end", "score", "inliers", "verified", "mirrored", "outline"
 
 
 def search(
@@ -37,7 +33,7 @@ def search(
     format: FormatOption = "table",
 ) -> None:
     """Find where else a picture, or a thing in it, appears."""
-    time, region = None if at is None else parse_time(at), None if box is None else _parse_box(box)
+    time, region = None if at is None else parse_time(at), None if box is None else parse_box(box)
     from framesift.pipeline.query import Index
 
     opened = Index.open(index)
@@ -56,25 +52,13 @@ def search(
 
 def print_hits(hits: Sequence["Hit"], format: str) -> None:
     """Print hits with their catalogue columns: nested in JSON, and beside the rest otherwise."""
-    fields = [name for name in _FIELDS if name != "outline" or format != "table"]
-    rows = [{name: getattr(hit, name) for name in fields} for hit in hits]
-    for row, hit in zip(rows, hits, strict=True):
-        if format == "json":
-            row |= {"columns": hit.columns} if any(hit.columns for hit in hits) else {}
-        else:
-            row |= {
-                f"columns.{name}" if name in _FIELDS else name: text for name, text in hit.columns.items()
-            }
-    print_rows(rows, list(dict.fromkeys([*fields, *(name for row in rows for name in row)])), format)
+    from framesift.pipeline.query.hit import FIELDS, as_table
+
+    if format == "json":
+        fields = [*FIELDS, *["columns"] * any(hit.columns for hit in hits)]
+        rows = [{name: getattr(hit, name) for name in fields} for hit in hits]
+    else:
+        rows, fields = as_table(hits, [name for name in FIELDS if name != "outline" or format == "csv"])
+    print_rows(rows, fields, format)
     if not hits and format == "table":
         say("Nothing matches.")
-
-
-def _parse_box(text: str) -> "Box":
-    try:
-        x0, y0, x1, y1 = corners = [float(number) for number in text.strip("()[] ").replace(",", " ").split()]
-    except ValueError:
-        corners = [math.nan]
-    if not all(map(math.isfinite, corners)):
-        raise UsageError(f"A box is four numbers of pixels, X0,Y0,X1,Y1, not {text!r}.")
-    return x0, y0, x1, y1

@@ -86,19 +86,19 @@ class Segment:
 
     @cached_property
     def source_ids(self) -> Int64s:
-        return np.asarray(self._table["source"])
+        return np.asarray(self.table["source"])
 
     @cached_property
     def keys(self) -> Int64s:
         """A number for each keyframe, made of its source's id, page and time, so that no merge changes it."""
-        pages, times = (np.nan_to_num(np.asarray(self._table[name], np.float64)) for name in ("page", "time"))
+        pages, times = (np.nan_to_num(np.asarray(self.table[name], np.float64)) for name in ("page", "time"))
         within = (pages + np.round(times * 1e6)).astype(np.int64)
         return (self.source_ids + within * _KEY_STRIDE) & _KEY_MASK
 
     @cached_property
     def shot_starts(self) -> Doubles:
         """NaN for stills."""
-        return np.asarray(self._table["start"])
+        return np.asarray(self.table["start"])
 
     def row(self, keyframe: int) -> KeyframeRow:
         return KeyframeRow._make(column[keyframe] for column in self._columns)
@@ -119,12 +119,12 @@ class Segment:
         return StoredKeyframe(self.row(keyframe), self.thumbnail(keyframe), self.described(keyframe))
 
     @cached_property
-    def _table(self) -> pa.Table:
+    def table(self) -> pa.Table:
         return self.reader.table("keyframes")
 
     @cached_property
     def _columns(self) -> list[list[Any]]:
-        return [column.to_pylist() for column in self._table.columns]
+        return [column.to_pylist() for column in self.table.columns]
 
     @cached_property
     def _thumbnails(self) -> Ragged:

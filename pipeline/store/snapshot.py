@@ -112,11 +112,11 @@ class Snapshot:
         return self.manifest.summary()
 
     def sources(self) -> list[Source]:
-        return source_rows(self._source_table)
+        return source_rows(self.source_table)
 
     def errors(self) -> list[dict[str, str]]:
         """List the sources that are not wholly indexed: failed, then partial, then skipped."""
-        table = self._source_table
+        table = self.source_table
         rows = source_rows(table.filter(np.asarray(table["status"]) != "indexed"))
         rows.sort(key=lambda row: (row.status, row.path))
         return [{"source": row.path, "status": row.status, "reason": row.reason} for row in rows]
@@ -133,16 +133,16 @@ class Snapshot:
             return [segment.live for segment in self.segments]
         from framesift.pipeline.store.filters import matching_sources  # loads Arrow's compute functions
 
-        matching = np.append(matching_sources(self._source_table["columns"], conditions), False)
+        matching = np.append(matching_sources(self.source_table["columns"], conditions), False)
         return [
             segment.live & matching[self._names.ids.searchsorted(segment.source_ids)]
             for segment in self.segments
         ]
 
     @cached_property
-    def _source_table(self) -> pa.Table:
+    def source_table(self) -> pa.Table:
         return read_source_table(self._sources)
 
     @cached_property
     def _names(self) -> SourceNames:
-        return SourceNames(self._source_table)
+        return SourceNames(self.source_table)

@@ -12,6 +12,7 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from framesift.tasks.arrays import Box, UInt8s
 from framesift.tasks.media.geometry import (
+    PREVIEW_SIDE,
     Orientation,
     Size,
     clip_box,
@@ -56,7 +57,7 @@ class Frame:
         """Return luma and the two chroma planes as stored, without a copy where they have 8 bits."""
         return [_as_array(plane) for plane in self._planar().planes]
 
-    def picture(self, pixels: int, box: Box | None = None) -> Picture:
+    def picture(self, pixels: int, box: Box | None = None, side: int = PREVIEW_SIDE) -> Picture:
         """Return `box` of the frame, or else all of it within any black bars."""
         orientation = self.display.orientation
         shown = orientation.size(self._square_size())
@@ -67,9 +68,8 @@ class Frame:
         factor = reduction(region, pixels)
         wanted = max(1, (region[2] - region[0]) // factor), max(1, (region[3] - region[1]) // factor)
         grey = np.ascontiguousarray(resize(grey[y0:y1, x0:x1], wanted))
-        return Picture(
-            grey, region, *shown, orientation.show(self._preview(preview_size(self._square_size())))
-        )
+        preview = self._preview(preview_size(self._square_size(), side))
+        return Picture(grey, region, *shown, orientation.show(preview))
 
     def small_grey(self, side: int) -> UInt8s:
         """Return the luma of the whole frame, upright, `side` pixels along its longer side."""

@@ -74,9 +74,9 @@ def reduction(box: Box, pixels: int) -> int:
     return max(1, int(math.sqrt((box[2] - box[0]) * (box[3] - box[1]) / (_ENOUGH * pixels))))
 
 
-def preview_size(size: Size) -> Size:
+def preview_size(size: Size, side: int) -> Size:
     """The size of the preview of a picture of `size`."""
-    scale = min(1, PREVIEW_SIDE / max(size))
+    scale = min(1, side / max(size))
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 

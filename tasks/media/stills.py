@@ -46,10 +46,10 @@ def read_pages(file: BinaryIO, pixels: int) -> Iterator[Picture]:
         image = open_image(watched)
         for frame in _page_frames(image):
             image.seek(frame)
-            yield _decode(image, pixels, None)
+            yield _decode(image, pixels, None, PREVIEW_SIDE)
 
 
-def read_page(file: BinaryIO, pixels: int, page: int, box: Box | None) -> Picture:
+def read_page(file: BinaryIO, pixels: int, page: int, box: Box | None, side: int = PREVIEW_SIDE) -> Picture:
     """Return `box` of one page, counted from 1, with as much of its detail as `pixels` can hold."""
     with decoding(file) as watched:
         image = open_image(watched)
@@ -57,7 +57,12 @@ def read_page(file: BinaryIO, pixels: int, page: int, box: Box | None) -> Pictur
         if not 1 <= page <= len(frames):
             raise UsageError(f"there is no page {page}: the picture has {len(frames)}")
         image.seek(frames[page - 1])
-        return _decode(image, pixels, box)
+        return _decode(image, pixels, box, side)
+
+
+def count_pages(file: BinaryIO) -> int:
+    with decoding(file) as watched:
+        return len(_page_frames(open_image(watched)))
 
 
 def _page_frames(image: ImageFile) -> list[int]:
@@ -79,7 +84,7 @@ def _page_frames(image: ImageFile) -> list[int]:
     return frames
 
 
-def _decode(image: ImageFile, pixels: int, box: Box | None) -> Picture:
+def _decode(image: ImageFile, pixels: int, box: Box | None, side: int) -> Picture:
     if image.format not in _JPEG_FORMATS or image.info.get("progressive"):
         require_within(MAX_PIXELS, image.width * image.height, "pixels")
     if isinstance(image, TiffImageFile):
@@ -95,11 +100,11 @@ def _decode(image: ImageFile, pixels: int, box: Box | None) -> Picture:
 
     crop = scale_box(wanted, stored, image.size)
     detail = flatten(image, reduction(crop, pixels), crop)
-    whole = detail if box is None else flatten(image, reduction((0, 0, *image.size), PREVIEW_SIDE**2))
+    whole = detail if box is None else flatten(image, reduction((0, 0, *image.size), side**2))
     grey = np.asarray(detail.convert("L") if detail.mode == "RGB" else detail.getchannel(0))
     if (aspect := _pixel_aspect(image)) != 1:
         grey = resize(grey, (max(1, round(grey.shape[1] * aspect)), grey.shape[0]))
-    return Picture(orientation.show(grey), region, *shown, orientation.show(_preview(whole)))
+    return Picture(orientation.show(grey), region, *shown, orientation.show(_preview(whole, side)))
 
 
 def _load_tiff(image: TiffImageFile) -> None:
@@ -132,7 +137,7 @@ def _pixel_aspect(image: ImageFile) -> float:
     return across / down if 0 < down / 3 <= across <= down * 3 else 1
 
 
-def _preview(whole: Image.Image) -> UInt8s:
-    size = preview_size(whole.size)
-    small = whole.reduce(max(1, max(whole.size) // PREVIEW_SIDE))
+def _preview(whole: Image.Image, side: int) -> UInt8s:
+    size = preview_size(whole.size, side)
+    small = whole.reduce(max(1, max(whole.size) // side))
     return resize(np.asarray(small.convert("RGB")), size)
