@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
 import numpy as np
 
 from framesift.pipeline.locations import Location
 from framesift.pipeline.media import open_media
-from framesift.pipeline.query.hit import Hit
+from framesift.pipeline.query.geometry import matching_points, stored_query
+from framesift.pipeline.query.hit import Hit, Hits
 from framesift.pipeline.store.snapshot import Keyframe, Snapshot
 from framesift.tasks.arrays import Bools, Box
 from framesift.tasks.errors import NothingToMatchError, UsageError
+from framesift.tasks.media.geometry import clip_box
 from framesift.tasks.media.query import read_query
 from framesift.tasks.picture import Picture
 from framesift.tasks.retrieval.corpus import Corpus
@@ -51,10 +54,14 @@ class Index:
         top: int = 20,
         ranking: RankingChoice = "default",
         where: Sequence[str] = (),
-    ) -> list[Hit]:
-        """Find what is in `box` of a picture, or of a video `at` some seconds. One hit a still or shot."""
+        points: int = 0,
+    ) -> Hits:
+        """Find what is in `box` of a picture, or of a video `at` some seconds. One hit a still or shot.
+
+        Each verified hit comes with up to `points` of its matching points.
+        """
         picture = self.read(file, at=at, page=page, box=box)
-        return self.search_picture(picture, top=top, ranking=ranking, where=where)
+        return self.search_picture(picture, top=top, ranking=ranking, where=where, points=points)
 
     def read(
         self, file: Location | BinaryIO, *, at: float | None = None, page: int = 1, box: Box | None = None
@@ -76,30 +83,76 @@ class Index:
         top: int = 20,
         ranking: RankingChoice = "default",
         where: Sequence[str] = (),
-    ) -> list[Hit]:
+        points: int = 0,
+    ) -> Hits:
         """As `search`, for a picture that is decoded already."""
+        side = max(picture.width, picture.height)
+        return self._search(self._describe(picture), side, top, ranking, where, points)
+
+    def search_keyframe(
+        self,
+        keyframe: int,
+        *,
+        box: Box | None = None,
+        top: int = 20,
+        ranking: RankingChoice = "default",
+        where: Sequence[str] = (),
+        points: int = 0,
+    ) -> Hits:
+        """As `search`, with the stored features of a hit's `keyframe`. It needs none of the sources."""
+        place = self._place(keyframe)
+        side = max(place.width, place.height)
+        x0, y0, x1, y1 = np.divide(clip_box(box, (place.width, place.height)), side)
+        query = stored_query(self._corpus, keyframe, (x0, y0, x1, y1))
+        return self._search(query, side, top, ranking, where, points)
+
+    def warm_up(self) -> None:
+        """Load the kernels and tables that the first search would otherwise wait for."""
+        grey = np.random.default_rng(0).integers(0, 256, (8, 8), np.uint8).repeat(6, axis=0).repeat(6, axis=1)
+        self._describe(Picture(grey, (0, 0, 48, 48), 48, 48, np.dstack([grey] * 3)))
+        live = self.snapshot.live
+        if len(live):
+            with suppress(NothingToMatchError):  # no keyframe has features
+                self.search_keyframe(int(live[self._corpus.feature_counts[live].argmax()]))
+
+    def thumbnail(self, hit: Hit) -> bytes:
+        """A small JPEG of the hit's whole picture, from the index."""
+        segment, number = self.snapshot.locate(hit.keyframe)
+        return segment.thumbnail(number)
+
+    def _place(self, keyframe: int) -> Keyframe:
+        return self.snapshot.keyframe(*self.snapshot.locate(keyframe))
+
+    def _describe(self, picture: Picture) -> Query:
+        features, whole = self.snapshot.settings.features, (0, 0, picture.width, picture.height)
+        described = describe(picture, features if picture.region == whole else features.for_box())
+        x0, y0, x1, y1 = np.divide(picture.region, max(picture.width, picture.height))
+        return make_query(described, (x0, y0, x1, y1), self._quantizer)
+
+    def _search(
+        self, query: Query, side: int, top: int, ranking: RankingChoice, where: Sequence[str], points: int
+    ) -> Hits:
+        """`side` is the longer side of the query's picture, in pixels."""
         if top < 1:
             raise UsageError(f"top is the number of hits to give, so at least 1, not {top}.")
         conditions = [where] if isinstance(where, str) else where
         allowed = np.concatenate([np.empty(0, bool), *self.snapshot.where(conditions)])
-        features, whole = self.snapshot.settings.features, (0, 0, picture.width, picture.height)
-        described = describe(picture, features if picture.region == whole else features.for_box())
-        if not len(described.xy):
+        if not len(query.xy):
             raise NothingToMatchError(
                 "There is nothing to match: that picture, box or moment is blank or too small."
             )
-        x0, y0, x1, y1 = np.divide(picture.region, max(picture.width, picture.height))
-        query = make_query(described, (x0, y0, x1, y1), self._quantizer)
-        return self._hits(query, self._rank(query, allowed, ranking), top)
-
-    def thumbnail(self, hit: Hit) -> bytes:
-        """A small JPEG of the hit's whole picture, from the index."""
-        segment, number = self._corpus.locate(hit.keyframe)
-        return self.snapshot.segments[segment].thumbnail(number)
-
-    def _place(self, keyframe: int) -> Keyframe:
-        segment, number = self._corpus.locate(keyframe)
-        return self.snapshot.keyframe(self.snapshot.segments[segment], number)
+        ranked = self._rank(query, allowed, ranking)
+        fits = dict(zip(ranked.verified["side"].tolist(), ranked.verified, strict=True))
+        hits = Hits()
+        for score, place, matched in self._best(ranked, top):
+            hit = _hit(query, ranked.sides, score, place, matched, fits.get(matched))
+            if points > 0 and hit.verified:
+                pixels = np.repeat([side, max(place.width, place.height)], 2)
+                found = matching_points(query, ranked.sides, fits[matched])[:points]
+                hit.points.extend((found * pixels).round(1).tolist())
+            segment, number = self.snapshot.locate(hit.keyframe)
+            hits.append(hit.pictured(partial(segment.thumbnail, number)))
+        return hits
 
     def _rank(self, query: Query, allowed: Bools, ranking: RankingChoice) -> Ranked:
         if isinstance(ranking, Ranking):
@@ -114,15 +167,15 @@ class Index:
         scores[::2] = self._tfidf.scores(query, allowed)
         return marked._replace(scores=scores)
 
-    def _hits(self, query: Query, ranked: Ranked, top: int) -> list[Hit]:
+    def _best(self, ranked: Ranked, top: int) -> list[tuple[float, Keyframe, int]]:
+        """The score, place and side of each hit."""
         best = best_of_groups(ranked.scores, self._corpus, 1)
         # Equal scores go by name, not by the order in which sources happened to be added.
         best = best[ranked.scores[best] >= ranked.scores[best[:top]].min(initial=np.inf)]
         sides, scores = best.tolist(), ranked.scores[best].tolist()
         found = [(score, self._place(side >> 1), side) for score, side in zip(scores, sides, strict=True)]
         found.sort(key=lambda entry: (-entry[0], entry[1].source, entry[1].page, entry[1].time))
-        fits = dict(zip(ranked.verified["side"].tolist(), ranked.verified, strict=True))
-        return [_hit(query, ranked.sides, *entry, fits.get(entry[2])) for entry in found[:top]]
+        return found[:top]
 
     @cached_property
     def _corpus(self) -> Corpus:

@@ -1,11 +1,18 @@
+import json
+import pickle
+import re
 import subprocess
 import sys
+from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
+from io import BytesIO
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+from IPython.core.formatters import DisplayFormatter
 from PIL import Image, ImageDraw
 
 from framesift.pipeline import build
@@ -189,3 +196,43 @@ def test_searching_loads_no_dask(folder):
         "assert Index.open('index').search('query.png'); print({'dask', 'distributed'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=folder, text=True) == "set()\n"
+
+
+def test_matching_points_lie_on_the_same_spot_of_the_object(opened, folder):
+    hits = opened.search(folder / "query.png", box=BOX, points=1000)
+    for name, hit in zip(names(hits), hits[:4], strict=False):
+        homography = cv2.getPerspectiveTransform(np.float32(CORNERS + BOX[:2]), np.float32(PLACES[name]))
+        here, there = np.hsplit(np.array(hit.points), 2)
+        assert np.median(np.hypot(*(cv2.perspectiveTransform(here[None], homography)[0] - there).T)) < 1.5
+        assert len(hit.points) == pytest.approx(hit.inliers, rel=0.2)
+    assert not any(hit.points for hit in [*hits[4:], *opened.search(folder / "query.png", box=BOX)])
+    assert opened.search(folder / "query.png", box=BOX, points=3)[0].points == hits[0].points[:3]
+
+
+def test_a_hit_is_a_query_without_its_source(opened, folder):
+    hits = opened.search(folder / "query.png", box=BOX)
+    mirrored = hits[names(hits).index("mirrored")]
+    again = opened.search_keyframe(mirrored.keyframe, box=(140, 100, 380, 280))
+    assert sorted(names(again, verified=True)) == sorted(PLACES)
+    assert sorted(names(again, mirrored=True)) == ["slanted", "small", "turned"]
+    with pytest.raises(NothingToMatchError):
+        opened.search_keyframe(mirrored.keyframe, box=(0, 0, 1, 1))
+
+
+def test_jupyter_shows_hits_as_outlined_pictures(opened, folder):
+    hits = opened.search(folder / "query.png", box=BOX)
+    html = DisplayFormatter().format(hits[:2])[0]["text/html"]
+    pictures = [Image.open(BytesIO(b64decode(each))) for each in re.findall('base64,([^"]*)', html)]
+    assert len(pictures) == 2
+    x, y = np.mean(hits[0].outline[:2], axis=0) * 256 / 480
+    red, green, blue = pictures[0].getpixel((x, y))
+    assert green > 1.3 * max(red, blue)
+    marked_up = replace(hits[0], source="/a/<b>x").pictured(lambda: opened.thumbnail(hits[0]))
+    assert "<b>" not in marked_up._repr_html_()
+
+
+def test_hits_stay_plain_data(opened, folder):
+    hits = opened.search(folder / "query.png", box=BOX)
+    copies = pickle.loads(pickle.dumps(hits))
+    assert (copies, copies._repr_html_()) == (hits, None)
+    assert json.loads(json.dumps(vars(hits[0]))) == asdict(hits[0])
