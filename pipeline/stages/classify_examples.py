@@ -1,6 +1,7 @@
 """Pictures with labels, from files or from an index, and work on them across the cluster."""
 
 import logging
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
@@ -33,7 +34,7 @@ class Example(NamedTuple):
     label: str | None
     page: int | None = None
     time: float | None = None
-    place: tuple[int, int] | None = None  # in an index: the segment, and the keyframe there
+    keyframe: int = -1  # its number, in an index
 
 
 class Described(NamedTuple, Generic[Result]):
@@ -64,7 +65,7 @@ class Examples:
     def describe(
         self, function: Callable[[UInt8s], Result], stage: str, most: int | None = None
     ) -> Described[Result]:
-        """Run a picklable function on each grey picture, or on `most` that are drawn evenly from the classes."""
+        """Run a picklable function on each grey picture, or on `most`, drawn evenly from the classes."""
         return self.describe_batches(partial(_each, function), stage, most)
 
     def describe_batches(
@@ -76,7 +77,9 @@ class Examples:
             chosen = _evenly(chosen, most)
         size = min(max(-(-len(chosen) // (4 * self.runner.workers)), _LEAST_SHARD), _MOST_SHARD)
         shards = [chosen[start : start + size] for start in range(0, len(chosen), size)]
-        index = self.snapshot and _Index(self.snapshot.folder, self.snapshot.manifest.segments)
+        index = self.snapshot and _Index(
+            self.snapshot.folder, self.snapshot.manifest.segments, self.snapshot.firsts
+        )
         outcomes = self.runner.map_shards(
             partial(_describe, function, index), shards, Stage(stage, "pictures")
         )
@@ -117,6 +120,7 @@ def _each(function: Callable[[UInt8s], Result], pictures: Sequence[UInt8s]) -> l
 class _Index(NamedTuple):
     folder: Folder
     segments: list[SegmentEntry]
+    firsts: list[int]
 
 
 def _describe(
@@ -136,8 +140,8 @@ def _thumbnails(index: _Index, shard: Sequence[Example]) -> Iterator[UInt8s | _U
 
     segment = cache(lambda number: Segment(index.folder, index.segments[number]))
     for example in shard:
-        assert example.place
-        yield decode_thumbnail(segment(example.place[0]).thumbnail(example.place[1]))
+        at = bisect_right(index.firsts, example.keyframe) - 1
+        yield decode_thumbnail(segment(at).thumbnail(example.keyframe - index.firsts[at]))
 
 
 def _read(example: Example) -> UInt8s | _Unread:

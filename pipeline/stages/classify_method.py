@@ -51,7 +51,7 @@ class Classifier(ABC):
         """Judge at least one picture. This runs in a sandbox."""
 
     def figures(self, model: Arrays, truth: Int64s, verdicts: Verdicts) -> dict[str, float]:
-        """What to report beside accuracy, for the labelled test pictures. Truth is -1 in untrained classes."""
+        """What to report beside accuracy, for the labelled test pictures. An untrained class is -1."""
         return {}
 
     def draw(self, model: Arrays, test: "Examples") -> "Image":

@@ -22,7 +22,7 @@ class PlacedWords(NamedTuple):
 
 
 def level_weights(levels: int) -> Floats:
-    """Equation 3: matches that are new at level l weigh 1/2^(L−l), and each level holds the finer ones' too."""
+    """Equation 3: a match that is new at level l weighs 1/2^(L−l), and every coarser level holds it too."""
     return np.array([0.5 ** (levels - max(level - 1, 0)) for level in range(levels + 1)], np.float32)
 
 
