@@ -1,5 +1,69 @@
 """The topics command."""
 
 from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-COMMANDS: list[Callable[..., None]] = []
+import typer
+
+from framesift import pipeline
+from framesift.pipeline.cli.computing import computing
+from framesift.pipeline.cli.options import FormatOption, IndexArgument, check_target, picture_option
+from framesift.pipeline.cli.output import print_record, say
+from framesift.tasks.topics.settings import Kind, TopicSettings
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+@computing
+def topics(
+    index: IndexArgument,
+    model: Annotated[
+        Kind | None, typer.Option(help=f"lsa is the baseline.  [default: {TopicSettings.model}]")
+    ] = None,
+    topics: Annotated[
+        int | None, typer.Option(metavar="K", help=f"How many topics.  [default: {TopicSettings.topics}]")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Another seed gives other topics.")] = None,
+    iterations: Annotated[
+        int | None, typer.Option(metavar="N", help=f"Of EM, at most.  [default: {TopicSettings.iterations}]")
+    ] = None,
+    tempered: Annotated[bool | None, typer.Option(help="Temper pLSA's EM.  [default: tempered]")] = None,
+    sheets: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", file_okay=False, help="Draw each topic's keyframes and top words."),
+    ] = None,
+    plot: Annotated[Path | None, picture_option("Plot how EM converged.")] = None,
+    format: FormatOption = "table",
+    *,
+    client: "Client | None",
+    workers: int | None,
+) -> None:
+    """Find the topics of an index with LDA or pLSA. Settings that aren't given stay as the index has them."""
+    check_target(plot, indexes=[index])
+    given = {"model": model, "topics": topics, "seed": seed, "iterations": iterations, "tempered": tempered}
+    settings = {name: value for name, value in given.items() if value is not None}
+    print_record(pipeline.topics(index, client, workers=workers, progress=True, **settings), format)
+    if sheets or plot:
+        _draw(index, sheets, plot)
+
+
+def _draw(index: str, sheets: Path | None, plot: Path | None) -> None:
+    from framesift.pipeline.query.topic_pictures import draw_convergence, draw_topic
+    from framesift.pipeline.query.topics import Topics
+    from framesift.pipeline.store.snapshot import Snapshot
+
+    found = Topics(Snapshot.open(index))
+    if sheets:
+        sheets.mkdir(parents=True, exist_ok=True)
+        for topic in found.listed:
+            target = sheets / f"topic-{topic.number:03}.jpg"
+            check_target(target, indexes=[index])
+            draw_topic(found, topic).save(target)
+        say(f"Drew {len(found.listed)} sheets in {sheets}.")
+    if plot:
+        draw_convergence(found.snapshot).savefig(plot)
+
+
+COMMANDS: list[Callable[..., None]] = [topics]

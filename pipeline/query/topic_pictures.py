@@ -1,0 +1,88 @@
+"""Draw topics for people to look at, and how their fit went."""
+
+from collections.abc import Sequence
+from io import BytesIO
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from framesift.pipeline.query.encoding import WordPatches, word_patches
+from framesift.pipeline.query.sheet import keyframe_caption
+from framesift.pipeline.query.topics import Topic, Topics
+from framesift.pipeline.store.snapshot import Snapshot
+from framesift.tasks.errors import UsageError
+from framesift.tasks.media.contact_sheet import contact_sheet
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_KEYFRAMES, _WORDS = 12, 12
+_ACROSS, _DOWN, _PATCH = 4, 2, 64  # a word's patches, and the pixels of each
+_HEADING = 34  # pixels
+
+
+def draw_topic(topics: Topics, topic: Topic) -> Image.Image:
+    """The keyframes that have most of a topic, and under them its top words, cut from those keyframes."""
+    snapshot, keyframes = topics.snapshot, topic.keyframes[:_KEYFRAMES].tolist()
+    places = [snapshot.locate(keyframe) for keyframe in keyframes]
+    thumbnails = [segment.thumbnail(number) for segment, number in places]
+    captions = [keyframe_caption(snapshot.keyframe(*place)) for place in places]
+    parts = {f"Topic {topic.number}: {topic.share:.1%} of the corpus": contact_sheet(thumbnails, captions)}
+
+    pictures = [Image.open(BytesIO(thumbnail)) for thumbnail in thumbnails]
+    features = [word_patches(snapshot, keyframe) for keyframe in keyframes]
+    present = set(np.concatenate([own.words for own in features]).tolist())
+    if words := list(islice(filter(present.__contains__, topics.top_words(topic.number)), _WORDS)):
+        tiles = [_patches(word, pictures, features) for word in words]
+        parts["Its top words"] = contact_sheet(tiles, [f"word {word}" for word in words])
+
+    width, height = max(part.width for part in parts.values()), sum(part.height for part in parts.values())
+    sheet, y = Image.new("RGB", (width, height + _HEADING * len(parts))), 0
+    for heading, part in parts.items():
+        ImageDraw.Draw(sheet).text((6, y + 8), heading, "white", font_size=18)
+        sheet.paste(part, (0, y + _HEADING))
+        y += _HEADING + part.height
+    return sheet
+
+
+def draw_convergence(snapshot: Snapshot) -> "Figure":
+    """LDA's bound, or pLSA's likelihoods and power, by iteration."""
+    from matplotlib.figure import Figure
+
+    analysis = snapshot.analysis("topics")
+    if (kind := analysis.settings["model"]) == "lsa":
+        raise UsageError("LSA has no EM, and so no convergence to plot.")
+    objective, held_out, power = analysis.model["history"].T
+    iterations = np.arange(1, len(objective) + 1)
+    figure = Figure(figsize=(8, 4.5), layout="constrained")
+    axes = figure.subplots()
+    title = f"{'LDA' if kind == 'lda' else 'pLSA'} with {analysis.settings['topics']} topics"
+    axes.set(title=title, xlabel="iteration", ylabel="nats a word")
+    axes.plot(iterations, objective, ".-", label="variational bound" if kind == "lda" else "log-likelihood")
+    if np.isfinite(held_out).any():
+        axes.plot(iterations, held_out, ".-", label="log-likelihood of held-out words")
+        right = axes.twinx()
+        right.set(ylabel="power β", ylim=(0, 1.02))
+        right.step(iterations, power, ":", color="grey", where="mid", label="power β")
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def _patches(word: int, pictures: Sequence[Image.Image], features: Sequence[WordPatches]) -> bytes:
+    """A word's patches as one tile: each picture's first, then each one's second, and so on."""
+    found = sorted(
+        (turn, number, at)
+        for number, own in enumerate(features)
+        for turn, at in enumerate(np.flatnonzero(own.words == word)[: _ACROSS * _DOWN])
+    )
+    tile = Image.new("RGB", (_ACROSS * _PATCH, _DOWN * _PATCH))
+    for place, (_, number, at) in enumerate(found[: _ACROSS * _DOWN]):
+        picture, centre, extent = pictures[number], features[number].centres[at], features[number].extents[at]
+        box = ((centre + np.outer([-0.5, 0.5], extent)) * picture.size).ravel().tolist()
+        patch = picture.transform((_PATCH - 2,) * 2, Image.Transform.EXTENT, box, Image.Resampling.BICUBIC)
+        tile.paste(patch, (place % _ACROSS * _PATCH, place // _ACROSS * _PATCH))
+    encoded = BytesIO()
+    tile.save(encoded, "BMP")
+    return encoded.getvalue()
