@@ -16,7 +16,7 @@ from framesift.tasks.retrieval.verification import TOLERANCE
 def stored_query(corpus: Corpus, keyframe: int, box: Box) -> Query:
     """The features that the index holds of a keyframe within `box`, in fractions of its longer side."""
     postings, rows = corpus.features(keyframe)
-    xy = postings.positions[rows] / np.float32(POSITION_STEPS)
+    xy = (postings.positions[rows] / POSITION_STEPS).astype(np.float32)
     inside = ((box[:2] <= xy) & (xy <= box[2:])).all(axis=1)
     rows = rows[inside]
     return Query(

@@ -12,8 +12,9 @@ from framesift.pipeline.locations import Location
 from framesift.pipeline.media import open_media
 from framesift.pipeline.query.geometry import matching_points, stored_query
 from framesift.pipeline.query.hit import Hit, Hits
+from framesift.pipeline.query.topics import Topics
 from framesift.pipeline.store.snapshot import Keyframe, Snapshot
-from framesift.tasks.arrays import Bools, Box
+from framesift.tasks.arrays import Box, Doubles
 from framesift.tasks.errors import NothingToMatchError, UsageError
 from framesift.tasks.media.geometry import clip_box
 from framesift.tasks.media.query import read_query
@@ -31,7 +32,7 @@ from framesift.tasks.vocabulary.quantizer import Quantizer
 if TYPE_CHECKING:
     from framesift.tasks.retrieval.tfidf import TfIdf
 
-RankingChoice = Literal["default", "tfidf"] | Ranking
+RankingChoice = Literal["default", "tfidf", "topics"] | Ranking
 
 
 class Index:
@@ -86,8 +87,10 @@ class Index:
         points: int = 0,
     ) -> Hits:
         """As `search`, for a picture that is decoded already."""
-        side = max(picture.width, picture.height)
-        return self._search(self._describe(picture), side, top, ranking, where, points)
+        likeness = self.topics.like_picture(picture) if ranking == "topics" else None
+        query = self._describe(picture)
+        ranked = self._rank(query, where, ranking, likeness)
+        return self._hits(query, max(picture.width, picture.height), ranked, top, points)
 
     def search_keyframe(
         self,
@@ -101,10 +104,12 @@ class Index:
     ) -> Hits:
         """As `search`, with the stored features of a hit's `keyframe`. It needs none of the sources."""
         place = self._place(keyframe)
-        side = max(place.width, place.height)
-        x0, y0, x1, y1 = np.divide(clip_box(box, (place.width, place.height)), side)
-        query = stored_query(self._corpus, keyframe, (x0, y0, x1, y1))
-        return self._search(query, side, top, ranking, where, points)
+        size = place.width, place.height
+        region = clip_box(box, size)
+        shares = tuple(np.divide(region, size * 2))
+        likeness = self.topics.like_keyframe(keyframe, shares) if ranking == "topics" else None
+        query = stored_query(self._corpus, keyframe, tuple(np.divide(region, max(size))))
+        return self._hits(query, max(size), self._rank(query, where, ranking, likeness), top, points)
 
     def warm_up(self) -> None:
         """Load the kernels and tables that the first search would otherwise wait for."""
@@ -129,19 +134,10 @@ class Index:
         x0, y0, x1, y1 = np.divide(picture.region, max(picture.width, picture.height))
         return make_query(described, (x0, y0, x1, y1), self._quantizer)
 
-    def _search(
-        self, query: Query, side: int, top: int, ranking: RankingChoice, where: Sequence[str], points: int
-    ) -> Hits:
+    def _hits(self, query: Query, side: int, ranked: Ranked, top: int, points: int) -> Hits:
         """`side` is the longer side of the query's picture, in pixels."""
         if top < 1:
             raise UsageError(f"top is the number of hits to give, so at least 1, not {top}.")
-        conditions = [where] if isinstance(where, str) else where
-        allowed = np.concatenate([np.empty(0, bool), *self.snapshot.where(conditions)])
-        if not len(query.xy):
-            raise NothingToMatchError(
-                "There is nothing to match: that picture, box or moment is blank or too small."
-            )
-        ranked = self._rank(query, allowed, ranking)
         fits = dict(zip(ranked.verified["side"].tolist(), ranked.verified, strict=True))
         hits = Hits()
         for score, place, matched in self._best(ranked, top):
@@ -154,17 +150,26 @@ class Index:
             hits.append(hit.pictured(partial(segment.thumbnail, number)))
         return hits
 
-    def _rank(self, query: Query, allowed: Bools, ranking: RankingChoice) -> Ranked:
+    def _rank(
+        self, query: Query, where: Sequence[str], ranking: RankingChoice, likeness: Doubles | None
+    ) -> Ranked:
+        """`likeness` is each keyframe's score by topics, if that is the ranking."""
+        conditions = [where] if isinstance(where, str) else where
+        allowed = np.concatenate([np.empty(0, bool), *self.snapshot.where(conditions)])
+        if not len(query.xy) and likeness is None:
+            raise NothingToMatchError(
+                "There is nothing to match: that picture, box or moment is blank or too small."
+            )
         if isinstance(ranking, Ranking):
             return rank(query, self._corpus, allowed, ranking)
         if ranking == "default":
             return rank(query, self._corpus, allowed, Ranking())
-        if ranking != "tfidf":
-            raise UsageError(f"The ranking is 'default' or 'tfidf', not {ranking!r}.")
-        # Verification only marks the hits here; the order is the paper's, which knows no mirroring.
+        if ranking not in ("tfidf", "topics"):
+            raise UsageError(f"The ranking is 'default', 'tfidf' or 'topics', not {ranking!r}.")
+        # Verification only marks the hits here, and neither of these rankings knows mirroring.
         marked = rank(query, self._corpus, allowed, Ranking(expansion=False))
         scores = np.zeros_like(marked.scores)
-        scores[::2] = self._tfidf.scores(query, allowed)
+        scores[::2] = self._tfidf.scores(query, allowed) if likeness is None else likeness * allowed
         return marked._replace(scores=scores)
 
     def _best(self, ranked: Ranked, top: int) -> list[tuple[float, Keyframe, int]]:
@@ -176,6 +181,10 @@ class Index:
         found = [(score, self._place(side >> 1), side) for score, side in zip(scores, sides, strict=True)]
         found.sort(key=lambda entry: (-entry[0], entry[1].source, entry[1].page, entry[1].time))
         return found[:top]
+
+    @cached_property
+    def topics(self) -> Topics:
+        return Topics(self.snapshot)
 
     @cached_property
     def _corpus(self) -> Corpus:

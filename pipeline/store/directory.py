@@ -64,7 +64,7 @@ class Directory:
         _, firsts, counts = np.unique(
             self._starts[keyframes] + self._pages[keyframes], return_index=True, return_counts=True
         )
-        return keyframes[firsts + (counts - 1) // 2]
+        return keyframes.take(firsts + (counts - 1) // 2)
 
     def nearest(self, source_id: int, time: float, page: int) -> int | None:
         """The keyframe that stands for a page or a moment: the nearest of the shot that is then on screen."""
@@ -82,9 +82,9 @@ class Directory:
             wanted = wanted & (np.asarray(self._sources["video"]) == (kind == "videos"))
         if where:
             wanted = wanted & matching_sources(self._sources["columns"], where)
-        return self._by_name[wanted[self._by_name]]
+        return self._by_name.compress(wanted[self._by_name])
 
 
 def _column(snapshot: Snapshot, name: str) -> Doubles:
     parts = (np.asarray(segment.table[name], np.float64) for segment in snapshot.segments)
-    return np.nan_to_num(np.concatenate([np.empty(0), *parts]))
+    return np.asarray(np.nan_to_num(np.concatenate([np.empty(0), *parts])))

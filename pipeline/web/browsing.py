@@ -72,7 +72,7 @@ def topics(state: Current, topic: int | None = None, limit: Limit = 4) -> list[s
             share=share,
             keyframes=[schema.Place(**place(state, keyframe)) for keyframe in keyframes[:limit]],
         )
-        for number, share, keyframes in state.overview.topics
+        for number, share, keyframes in state.index.topics.listed
         if topic in (None, number)
     ]
     if not found:
@@ -93,5 +93,5 @@ def map_(
     reach = 0.5 ** (zoom + 1)
     return [
         schema.Cell(**place(state, tile.keyframe), column=tile.column, row=tile.row, count=tile.count)
-        for tile in state.overview.map.tiles(columns, rows, (x - reach, y - reach, x + reach, y + reach))
+        for tile in state.map.tiles(columns, rows, (x - reach, y - reach, x + reach, y + reach))
     ]

@@ -3,6 +3,7 @@
 import logging
 import time
 import zlib
+from functools import cached_property
 from typing import Annotated
 
 import anyio
@@ -10,7 +11,7 @@ from fastapi import Depends, Request
 
 from framesift.pipeline.locations import Location
 from framesift.pipeline.query import Index
-from framesift.pipeline.query.browse import Overview
+from framesift.pipeline.query.map import Map
 from framesift.pipeline.store.directory import Directory
 from framesift.pipeline.store.manifest import read_manifest
 from framesift.pipeline.store.snapshot import Snapshot
@@ -32,8 +33,11 @@ class State:
         self.name = state_name(self.snapshot)
         self.counts = self.snapshot.summary()
         self.directory = Directory(self.snapshot)
-        self.overview = Overview(self.snapshot)
         self.index.warm_up()
+
+    @cached_property
+    def map(self) -> Map:
+        return Map(self.snapshot)
 
 
 class Follower:

@@ -18,7 +18,7 @@ export function hitLink(hit) {
   return changed({ hit: hitId(hit) });
 }
 
-export function drawHits({ hits, stored }, { top, where }) {
+export function drawHits({ hits, stored }, { top, where, ranking }) {
   if (!hits.length) {
     return empty(
       "Nothing matches",
@@ -29,8 +29,20 @@ export function drawHits({ hits, stored }, { top, where }) {
   const cut = hits.length === top && top < MOST;
   const title = verified.length ? count(verified.length, "verified hit") : "No verified hit";
   const finding = verified.length ? "The same thing, outlined." : "The thing may not be in the index.";
+  const notice = stored && h("p", { class: "notice" }, STORED);
+  const wider = changed({ top: Math.min(4 * top, MOST) });
+  const more = cut && h("div", { class: "row pager" }, h("a", { class: "button", href: wider }, "Show more"));
+  if (ranking === "topics") {
+    const alike = part(
+      "alike",
+      count(hits.length, "hit"),
+      "Pictures of the same kind, the closest first.",
+      hits,
+    );
+    return [notice, timelines(hits, hits), alike, more];
+  }
   return [
-    stored && h("p", { class: "notice" }, STORED),
+    notice,
     timelines(hits, verified.length ? verified : others),
     part("verified", cut && !others.length ? `The first ${title}` : title, finding, verified),
     others.length &&
@@ -40,12 +52,7 @@ export function drawHits({ hits, stored }, { top, where }) {
         "Alike in places, but with no agreeing outline.",
         others,
       ),
-    cut &&
-      h(
-        "div",
-        { class: "row pager" },
-        h("a", { class: "button", href: changed({ top: Math.min(4 * top, MOST) }) }, "Show more"),
-      ),
+    more,
   ];
 }
 

@@ -1,12 +1,14 @@
 import os
 import shutil
 
+import numpy as np
 import pytest
 
-from framesift.pipeline import add, build, compact, remove
+from framesift.pipeline import add, build, compact, embed, remove, topics
 from framesift.pipeline.web import state
 from tests.pipeline.archives import write_photo
 from tests.pipeline.web.served import MARKUP, api, ids
+from tests.samples import encode_image
 
 
 def names(http, **parameters):
@@ -38,6 +40,33 @@ def test_a_video_has_shots_and_a_scan_has_pages(http):
 def test_missing_analyses_name_their_command(http):
     assert "framesift topics" in http.get("/api/topics").json()["error"]
     assert "framesift embed" in http.get("/api/map").json()["error"]
+
+
+def test_topics_and_the_map_are_shown_once_the_index_has_them(site, index, client, away):
+    shutil.copytree(site / "index", index)
+    topics(index, client, topics=3, iterations=5)
+    embed(index, client, over="topics")
+    with api(index) as http:
+        summary, listed, cells = (http.get(f"/api/{part}").json() for part in ("index", "topics", "map"))
+        assert summary["topics"] and summary["map"]
+        assert sum(topic["share"] for topic in listed) == pytest.approx(1)
+        assert http.get("/api/topics", params={"topic": listed[1]["topic"]}).json() == listed[1:2]
+        assert http.get("/api/topics", params={"topic": 3}).status_code == 404
+        assert sum(cell["count"] for cell in cells) == summary["counts"]["keyframes"]
+        x, y = (cells[0]["column"] + 0.5) / 16, (cells[0]["row"] + 0.5) / 10
+        zoomed = http.get("/api/map", params={"x": x, "y": y, "zoom": 3}).json()
+        assert cells[0]["count"] <= sum(cell["count"] for cell in zoomed) < summary["counts"]["keyframes"]
+
+        asked = {"file": ids(http)["other.jpg"], "ranking": "topics", "where": "year<1980"}
+        online = http.get("/api/search", params=asked).json()["hits"]
+        with away("archive"):
+            offline = http.get("/api/search", params=asked).json()["hits"]
+        for hits in online, offline:
+            scores = {hit["name"]: hit["score"] for hit in hits}
+            assert set(scores) == {MARKUP, "other.jpg", "scan.tif"}
+            assert scores["other.jpg"] > 0.95
+        cornerless = encode_image(np.tile(np.arange(30, 230, 2, dtype=np.uint8), (90, 1)), "PNG").read()
+        assert http.post("/api/search?ranking=topics", content=cornerless).json()["hits"]
 
 
 def test_the_server_follows_the_index_and_ids_last(archive, index, client, monkeypatch):
