@@ -1,5 +1,53 @@
 """The duplicates command."""
 
-from collections.abc import Callable
+from dataclasses import fields
+from typing import TYPE_CHECKING, Annotated
 
-COMMANDS: list[Callable[..., None]] = []
+import typer
+
+from framesift import pipeline
+from framesift.pipeline.cli.computing import computing
+from framesift.pipeline.cli.options import FormatOption, IndexArgument, SheetOption, check_target
+from framesift.pipeline.cli.output import print_rows, say
+from framesift.tasks.errors import UsageError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_FIELDS = ["a", "b", "a_time", "b_time", "inliers", "overlap"]
+
+
+@computing
+def duplicates(
+    index: IndexArgument,
+    against: Annotated[
+        str | None, typer.Option(metavar="OTHER", help="List only what INDEX shares with this index.")
+    ] = None,
+    groups: Annotated[
+        bool, typer.Option("--groups", help="List groups, with the copies to keep, in place of pairs.")
+    ] = False,
+    sheet: SheetOption = None,
+    format: FormatOption = "table",
+    *,
+    client: "Client | None",
+    workers: int | None,
+) -> None:
+    """List copies and partial copies among stills and shots. It deletes nothing."""
+    if groups and against is not None:
+        raise UsageError("Give either --groups or --against: groups are made within one index.")
+    check_target(sheet, indexes=filter(None, [index, against]))
+    found = pipeline.duplicates(index, client, against=against, workers=workers, progress=True)
+    if groups:
+        from framesift.pipeline.stages.duplicates_report import Member
+
+        print_rows(list(map(vars, found.groups())), [field.name for field in fields(Member)], format)
+    else:
+        pages = ["a_page", "b_page"] * any(pair.a_page or pair.b_page for pair in found.pairs)
+        print_rows(list(map(vars, found.pairs)), _FIELDS + pages, format)
+    if format == "table" and not (found.groups() if groups else found.pairs):
+        say("There are no groups of copies." if groups else "There are no duplicates.")
+    if sheet:
+        found.sheet(groups).save(sheet)
+
+
+COMMANDS = [duplicates]

@@ -1,1 +1,1 @@
-"""Find copies among keyframes."""
+"""Find keyframes that are copies of each other, from what the index keeps of them."""
