@@ -33,11 +33,10 @@ class Spm(VectorClassifier):
 
 @dataclass(frozen=True)
 class Neighbours(VectorClassifier):
-    """k nearest neighbours, the nearer weighing more. A score is the winner's share of the vote."""
+    """k nearest neighbours by angle, the nearer weighing more. A score is the winner's share of the vote."""
 
     over: Over = "pyramids"
     prepare: Preparation = "whiten"
-    components: int = 32
     neighbours: int = 10
 
     def __post_init__(self) -> None:
@@ -52,7 +51,7 @@ class Neighbours(VectorClassifier):
 
         # More would let a small class be outvoted by its size alone.
         count = min(self.neighbours, int(np.median(np.bincount(model["labels"]))))
-        voters = KNeighborsClassifier(count, weights="distance", algorithm="brute")
+        voters = KNeighborsClassifier(count, weights="distance", metric="cosine")
         return _best(voters.fit(model["vectors"], model["labels"]).predict_proba(vectors))
 
 

@@ -66,9 +66,7 @@ class VectorClassifier(Classifier):
         readable, labels = np.unique(labels, return_inverse=True)
         if len(readable) < 2:
             raise FramesiftError("Training needs two classes with pictures that can be read.")
-        preparation = (
-            {} if self.prepare == "none" else learn_preparation(dense(rows), self.prepare, self.components)
-        )
+        preparation = {} if self.prepare == "none" else learn_preparation(rows, self.prepare, self.components)
         return {
             **self.fit(self._vectors(rows, preparation), labels, len(readable)),
             **{_FEATURES + name: array for name, array in features.items()},
@@ -92,7 +90,7 @@ class VectorClassifier(Classifier):
 
     def _vectors(self, rows: Rows, preparation: Arrays) -> Rows:
         if preparation:
-            return prepared(dense(rows), preparation)
+            return prepared(rows, preparation)
         return rows if self.takes_raw_rows else dense(rows)
 
 

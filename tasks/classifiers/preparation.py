@@ -5,16 +5,19 @@ from typing import Literal
 import numpy as np
 
 from framesift.tasks.arrays import Floats
-from framesift.tasks.classifiers.vectors import Arrays
+from framesift.tasks.classifiers.vectors import Arrays, Rows, dense, dense_blocks
 
 Preparation = Literal["none", "centre", "standardise", "whiten"]
 
+_SAMPLE = 4000  # rows, at most, that a preparation is learnt from
 
-def learn_preparation(vectors: Floats, kind: Preparation, components: int) -> Arrays:
+
+def learn_preparation(rows: Rows, kind: Preparation, components: int) -> Arrays:
     """Whitening keeps at most `components`, and none along which the vectors don't vary."""
     from sklearn.decomposition import PCA
     from sklearn.preprocessing import StandardScaler
 
+    vectors = dense(rows[:: -(-rows.shape[0] // max(_SAMPLE, 2 * components))])
     mean = vectors.mean(axis=0)
     if kind == "standardise":
         return {"origin": mean, "spreads": StandardScaler().fit(vectors).scale_.astype(np.float32)}
@@ -25,8 +28,8 @@ def learn_preparation(vectors: Floats, kind: Preparation, components: int) -> Ar
     return {"origin": mean, "whitening": pca.components_[kept].T / np.sqrt(pca.explained_variance_[kept])}
 
 
-def prepared(vectors: Floats, model: Arrays) -> Floats:
-    centred = vectors - model["origin"]
-    return np.asarray(
-        centred @ model["whitening"] if "whitening" in model else centred / model.get("spreads", 1)
-    )
+def prepared(rows: Rows, model: Arrays) -> Floats:
+    centred = (block - model["origin"] for block in dense_blocks(rows))
+    if "whitening" in model:
+        return np.concatenate([block @ model["whitening"] for block in centred])
+    return np.concatenate([block / model.get("spreads", 1) for block in centred])

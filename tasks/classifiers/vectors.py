@@ -1,6 +1,6 @@
 """The rows that classifiers learn from: sparse histograms, or dense vectors of any type of number."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from framesift.tasks.arrays import Floats
 
 Rows = Any  # a NumPy array, or a SciPy CSR array of histograms
 Arrays = Mapping[str, NDArray[Any]]
+
+_BLOCK = 1 << 23  # entries that are widened to floats at once
 
 
 def stack(rows: Sequence[Rows]) -> Rows:
@@ -34,3 +36,9 @@ def shares(histograms: csr_array) -> csr_array:
 def dense(rows: Rows) -> Floats:
     """Vectors to compare by Euclidean distance. For histograms, that is Hellinger's."""
     return np.asarray(shares(rows).sqrt().toarray() if issparse(rows) else rows, np.float32)
+
+
+def dense_blocks(rows: Rows) -> Iterator[Floats]:
+    """`dense`, a few rows at a time."""
+    size = max(1, _BLOCK // rows.shape[1])
+    return (dense(rows[start : start + size]) for start in range(0, rows.shape[0], size))

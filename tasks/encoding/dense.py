@@ -52,8 +52,9 @@ def dense_sift(grey: UInt8s, grid: Grid) -> Patches:
     """Describe the patches of every scale, row by row. Any picture has at least one."""
     parts = []
     for size in grid.sizes(*grey.shape[::-1]):
-        scaled = resize(grey, size)
-        parts.append(Patches(_describe_scale(scaled, grid.step), grid.places(*size)))
+        # Steps of √2 are small enough for the quick, linear filter.
+        grey = np.asarray(cv2.resize(grey, size)) if parts else resize(grey, size)
+        parts.append(Patches(_describe_scale(grey, grid.step), grid.places(*size)))
     return parts[0] if len(parts) == 1 else Patches(*map(np.concatenate, zip(*parts, strict=True)))
 
 
