@@ -1,11 +1,11 @@
 """Have each worker of a cluster show that it sees the driver's files, before it gets any work."""
 
 import heapq
-import os
+import operator
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.cluster.watch import watch
@@ -47,9 +47,9 @@ def check_sources(runner: Runner, sources: Iterable[Source]) -> None:
 
 def _places(files: Sequence[Witness]) -> list[Sequence[Witness]]:
     """Cut sorted files where their folders part nearest to the root."""
-    folders = (path.rpartition("/")[0] for path, _ in files)
+    folders = (path.split("/")[:-1] for path, _ in files)
     partings = (
-        (len(os.path.commonprefix([folder.split("/") for folder in pair])), number)
+        (len(list(takewhile(bool, map(operator.eq, *pair)))), number)
         for number, pair in enumerate(pairwise(folders), 1)
         if pair[0] != pair[1]
     )
