@@ -4,11 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from framesift.pipeline.cluster.launching import launch
     from framesift.pipeline.stages.build import add, build, retrain
     from framesift.pipeline.stages.classify import classify
-    from framesift.pipeline.stages.clustering import cluster_keyframes
+    from framesift.pipeline.stages.clustering import cluster_keyframes, fit_clusters
     from framesift.pipeline.stages.duplicates import duplicates
-    from framesift.pipeline.stages.embedding import embed
+    from framesift.pipeline.stages.embedding import embed, fit_embedding
     from framesift.pipeline.stages.encoding import encode
     from framesift.pipeline.stages.estimate import plan
     from framesift.pipeline.stages.topic_fitting import fit_topics
@@ -25,8 +26,11 @@ __all__ = [
     "duplicates",
     "embed",
     "encode",
+    "fit_clusters",
+    "fit_embedding",
     "fit_topics",
     "forget",
+    "launch",
     "plan",
     "relocate",
     "remove",
@@ -44,6 +48,9 @@ _MODULES = {
     "embed": "stages.embedding",
     "encode": "stages.encoding",
     "fit_topics": "stages.topic_fitting",
+    "fit_clusters": "stages.clustering",
+    "fit_embedding": "stages.embedding",
+    "launch": "cluster.launching",
     "plan": "stages.estimate",
     "topics": "stages.topics",
     "verify": "store.verify",

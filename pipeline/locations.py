@@ -1,19 +1,26 @@
 """Paths and URLs."""
 
+import errno
 import os
 import posixpath
-import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from framesift.tasks.errors import UsageError
+from framesift.pipeline.secrets import redacted
+from framesift.tasks.errors import FramesiftError, UsageError
 
 Location = str | os.PathLike[str]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
-_PASSWORD = re.compile(r"://[^/@]*:[^/@]*@")
+_LOCAL = LocalFileSystem()
+_REQUESTS = 16  # at once
+_ERROR_NUMBERS = {FileNotFoundError: errno.ENOENT, PermissionError: errno.EACCES}
 
 
 def is_url(location: str) -> bool:
@@ -24,12 +31,50 @@ def file_system(location: Location) -> tuple[Any, str]:
     """Give the fsspec file system that holds `location`, and its path there."""
     location = os.fspath(location)
     if not is_url(location):  # fsspec would read a name that holds "::" as a chain of URLs
-        return LocalFileSystem(), absolute(location)
+        return _LOCAL, absolute(location)
     try:
         files, path = fsspec.url_to_fs(location)
     except (ImportError, ValueError) as error:
-        raise UsageError(f"Cannot use {location.partition('://')[0]}:// addresses: {error}") from error
+        raise UsageError(
+            redacted(f"Cannot use {location.partition('://')[0]}:// addresses: {error}")
+        ) from None
+    files.invalidate_cache()  # else it would remember every listing for ever, and miss what others write
     return files, path
+
+
+@contextmanager
+def reaching(location: str) -> Iterator[None]:
+    """Turn the errors of a URL's back end, which each has its own of, into OSError with no credential."""
+    try:
+        yield
+    except (MemoryError, FramesiftError):
+        raise
+    except Exception as error:
+        if not is_url(location):
+            raise
+        number = _ERROR_NUMBERS.get(type(error)) or getattr(error, "errno", None) or errno.EHOSTUNREACH
+        cause = getattr(error, "strerror", None) or str(error)
+        if number == errno.ENOENT and cause in location:  # it only repeats the path
+            cause = "not found"
+        raise OSError(number, redacted(cause or type(error).__name__), redacted(location)) from None
+
+
+def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], location: str) -> list[Result]:
+    """Map a function that waits on the storage at `location`, with many requests at once if that helps."""
+    if len(items) < 2 or not overlaps_requests(location):
+        return list(map(function, items))
+    with ThreadPoolExecutor(_REQUESTS) as pool:
+        return list(pool.map(function, items))
+
+
+def overlaps_requests(location: str) -> bool:
+    """Whether threads gain by sharing the file system: true of object stores and HTTP, not of FTP."""
+    return is_url(location) and bool(file_system(location)[0].async_impl)
+
+
+def open_options(files: Any) -> dict[str, Any]:
+    """How to open a source. By default s3fs would fetch 50 MB to read a video's header."""
+    return {"block_size": 4 << 20} if files.async_impl else {}
 
 
 def is_local(files: Any) -> bool:
@@ -41,23 +86,17 @@ def absolute(location: Location) -> str:
     location = os.fspath(location)
     if not is_url(location):
         return os.path.abspath(os.path.expanduser(location))
-    if _PASSWORD.search(location):
+    if redacted(location) != location:
         raise UsageError(
-            "A URL with a password in it would be recorded in the index. "
-            "Put the password in fsspec's configuration or its FSSPEC_* variables."
+            f"The password, token or signature in {redacted(location)} would be recorded in the index. "
+            "Give it through the environment or fsspec's configuration."
         )
     files, path = file_system(location)
-    return absolute(path) if is_local(files) else speller(location)(path)
-
-
-def speller(location: str) -> Callable[[str], str]:
-    """Give the function that turns a path in the file system of `location` back into a location."""
-    if not is_url(location):
-        return lambda path: path
+    if is_local(files):
+        return absolute(path)
     head, chain, tail = location.partition("::")
-    root = file_system(location)[1]
-    prefix = head.rpartition(root)[0] if root else head  # the protocol, and the host if paths omit it
-    return lambda path: f"{prefix}{path}{chain}{tail}"
+    prefix = head.rpartition(path)[0] if path else head  # the protocol, and the host if paths omit it
+    return f"{prefix}{path}{chain}{tail}"
 
 
 def split(location: str) -> tuple[str, str]:
@@ -84,7 +123,8 @@ def real(location: str) -> str:
 
 def exists(location: str) -> bool:
     files, path = file_system(location)
-    return bool(files.exists(path))
+    with reaching(location):
+        return bool(files.exists(path))
 
 
 def below(folder: str, location: str) -> str | None:

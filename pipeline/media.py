@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from framesift.pipeline.locations import Location, file_system
+from framesift.pipeline.locations import Location, file_system, open_options, reaching
+from framesift.pipeline.secrets import redacted
 from framesift.tasks.errors import UnreadableSourceError
 
 
@@ -13,8 +14,10 @@ from framesift.tasks.errors import UnreadableSourceError
 def open_media(location: Location) -> Iterator[BinaryIO]:
     """Open a path or URL for decoding; a decoder's complaint then names it."""
     files, path = file_system(location)
-    with files.open(path, "rb") as file:
+    with reaching(os.fspath(location)):
+        file = files.open(path, "rb", **open_options(files))
+    with file:
         try:
             yield file
         except UnreadableSourceError as error:
-            raise UnreadableSourceError(f"{os.fspath(location)}: {error}") from error
+            raise UnreadableSourceError(f"{redacted(os.fspath(location))}: {error}") from error

@@ -18,6 +18,7 @@ from framesift.pipeline.cli import (
     locate,
     plan,
     reading,
+    report,
     searching,
     serve,
     shots,
@@ -30,7 +31,7 @@ _EXTRAS = {
     **dict.fromkeys(["sklearn", "matplotlib"], "analysis"),
     **dict.fromkeys(["fastapi", "starlette", "uvicorn"], "web"),
     "dask_jobqueue": "jobqueue",
-    "dask_kubernetes": "kubernetes",
+    "kr8s": "kubernetes",
 }
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -50,6 +51,7 @@ for command in (
     *plan.COMMANDS,
     reading.info,
     reading.errors,
+    *report.COMMANDS,
     changing.add,
     changing.remove,
     changing.compact,
@@ -102,9 +104,7 @@ def main() -> None:
     except ModuleNotFoundError as error:
         if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise
-        say(
-            f"Error: This needs {error.name}. Install framesift with the extra [{extra}], on workers too."
-        )
+        say(f"Error: This needs {error.name}. Install framesift with the extra [{extra}], on workers too.")
         sys.exit(1)
     except (FramesiftError, OSError) as error:
         named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"

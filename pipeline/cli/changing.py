@@ -51,6 +51,10 @@ def build(
     vocabulary: Annotated[
         str | None, typer.Option(metavar="INDEX", help="Share this index's vocabulary.")
     ] = None,
+    encode: Annotated[bool, typer.Option("--encode", help="Also store bags of words and pyramids.")] = False,
+    topics: Annotated[
+        int | None, typer.Option(min=1, metavar="K", help="Also find this many topics.")
+    ] = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     strict: Strict = False,
     format: FormatOption = "table",
@@ -76,6 +80,8 @@ def build(
         client,
         settings=changes,
         vocabulary=vocabulary,
+        encode=encode,
+        topics=topics,
         workers=workers,
         timeout=timeout,
         progress=True,

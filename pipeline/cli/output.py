@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from framesift.pipeline.secrets import redacted
 from framesift.pipeline.text import clock, plain, write_csv
 
 Row = Mapping[str, Any]
@@ -15,7 +16,7 @@ _TIMES = re.compile(r"(.*_)?(time|start|end)")  # fields that hold seconds
 
 def say(message: str) -> None:
     """Print one line on stderr."""
-    print(plain(message), file=sys.stderr, flush=True)
+    print(plain(redacted(message)), file=sys.stderr, flush=True)
 
 
 def print_record(record: Row, format: str) -> None:

@@ -19,8 +19,9 @@ from framesift.pipeline.cluster.progress import Stage
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location
 from framesift.pipeline.stages.batches import Batch, Keyframes
-from framesift.pipeline.stages.blocks import tidy_blocks
-from framesift.pipeline.stages.editing import changing, finish
+from framesift.pipeline.stages.blocks import erase_rows, tidy_blocks
+from framesift.pipeline.stages.editing import finish
+from framesift.pipeline.stages.reporting import running
 from framesift.pipeline.stages.shards import finished_pieces
 from framesift.pipeline.store.analyses import Block, Matrix, Model, read_model, write_block, write_model
 from framesift.pipeline.store.folder import Folder
@@ -28,6 +29,7 @@ from framesift.pipeline.store.manifest import AnalysisEntry, Manifest, read_mani
 from framesift.pipeline.store.pieces import Piece, PieceReader
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.pipeline.store.work import delete_receipts, write_receipt
+from framesift.pipeline.store.writer import Writer
 from framesift.tasks.errors import FramesiftError
 
 Options = dict[str, Any]  # an analysis's settings, as JSON can hold them
@@ -54,6 +56,8 @@ class Method(NamedTuple):
     needs: Callable[[Options], str | None]  # another analysis, FEATURES, or None for thumbnails alone
     stage: str  # for progress, such as "Encoding"
     batch: int = 512  # keyframes in a job
+    # Whether a picture could be rebuilt from the model, which `compact` then fits again to erase it.
+    keeps_pixels: Callable[[Options], bool] = lambda _: False
 
 
 def analyse(
@@ -66,18 +70,20 @@ def analyse(
     """
     folder = Folder(index)
     read_manifest(folder)
-    with changing(folder) as writer:
-        assert writer.manifest
-        if not writer.manifest.counts["keyframes"]:
-            raise FramesiftError("The index holds no keyframes.")
+    with running(runner, folder, name) as writer:
         given = write_model(folder, model) if model else None
-        settings = json.loads(json.dumps({**_method(name).defaults, **settings}))
-        manifest = _Pass(runner, folder, writer.manifest).run({name: (settings, given)})
-        if manifest != writer.manifest:
-            writer.publish(manifest)
+        manifest = _publish(runner, writer, {name: (_settled(name, settings), given)})
         delete_receipts(folder, RECIPE)  # a stopped build's work stays
         finish(writer, keep_work=True)
         return Snapshot(folder, manifest)
+
+
+def run_analyses(runner: Runner, writer: Writer, changes: Mapping[str, Mapping[str, Any]]) -> None:
+    """Publish analyses, by name, with changes to the settings that they have in the index, if any."""
+    assert writer.manifest
+    held = {name: entry.settings for name, entry in writer.manifest.analyses.items()}
+    asked = {name: (_settled(name, {**held.get(name, {}), **own}), None) for name, own in changes.items()}
+    _publish(runner, writer, asked)
 
 
 def brought_up_to_date(runner: Runner, folder: Folder, manifest: Manifest) -> Manifest:
@@ -85,11 +91,39 @@ def brought_up_to_date(runner: Runner, folder: Folder, manifest: Manifest) -> Ma
     return _Pass(runner, folder, manifest).run({}) if manifest.counts["keyframes"] else manifest
 
 
+def erased(runner: Runner, folder: Folder, manifest: Manifest) -> Manifest:
+    """Leave nothing of removed keyframes in the analyses."""
+    snapshot, analyses = Snapshot(folder, manifest), {}
+    for name, entry in manifest.analyses.items():
+        blocks = erase_rows(runner, folder, entry.blocks, snapshot.keys[snapshot.live])
+        if blocks == entry.blocks or not _method(name).keeps_pixels(entry.settings):
+            analyses[name] = entry._replace(blocks=blocks)
+        elif snapshot.keyframe_count:
+            analyses[name] = entry._replace(fitted_on=0)
+    return brought_up_to_date(runner, folder, replace(manifest, analyses=analyses))
+
+
 def dependents(manifest: Manifest, name: str) -> list[str]:
     """List the analyses that are made from this one."""
     return [
         other for other, entry in manifest.analyses.items() if _method(other).needs(entry.settings) == name
     ]
+
+
+def _publish(runner: Runner, writer: Writer, asked: Mapping[str, tuple[Options, Piece | None]]) -> Manifest:
+    assert writer.manifest
+    if not writer.manifest.counts["keyframes"]:
+        raise FramesiftError("The index holds no keyframes.")
+    manifest = _Pass(runner, writer.folder, writer.manifest).run(asked)
+    if manifest != writer.manifest:
+        writer.publish(manifest)
+    return manifest
+
+
+def _settled(name: str, changes: Mapping[str, Any]) -> Options:
+    """Give all settings of an analysis as they will be read back, so that they compare equal."""
+    settings: Options = json.loads(json.dumps({**_method(name).defaults, **changes}))
+    return settings
 
 
 class _Pass:
@@ -103,7 +137,7 @@ class _Pass:
         for name in reversed(_MODULES):
             if name in wanted and (needs := _method(name).needs(wanted[name][0])) in _MODULES:
                 assert needs
-                wanted.setdefault(needs, (json.loads(json.dumps(_method(needs).defaults)), None))
+                wanted.setdefault(needs, (_settled(needs, {}), None))
         for name in filter(wanted.__contains__, _MODULES):
             entry = self._entry(name, *wanted[name])
             self._manifest = replace(self._manifest, analyses={**self._manifest.analyses, name: entry})

@@ -6,12 +6,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from framesift.pipeline.cluster import DEFAULT_TIMEOUT
+from framesift.pipeline.cluster.progress import Stage
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location
 from framesift.pipeline.settings import Settings
+from framesift.pipeline.stages.analysing import run_analyses
 from framesift.pipeline.stages.changes import Changes, check_arguments, compare
-from framesift.pipeline.stages.editing import Sources, Summary, arguments, changing, finish
+from framesift.pipeline.stages.editing import Sources, Summary, arguments, finish
 from framesift.pipeline.stages.listing import Listing, list_sources
+from framesift.pipeline.stages.reporting import running
 from framesift.pipeline.stages.shards import prepare
 from framesift.pipeline.stages.update import extend, renew
 from framesift.pipeline.store.folder import Folder
@@ -33,6 +36,8 @@ def build(
     *,
     settings: Mapping[str, Any] | None = None,
     vocabulary: Location | None = None,
+    encode: bool = False,
+    topics: int | None = None,
     workers: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: bool = False,
@@ -45,20 +50,23 @@ def build(
     client: any Dask client. Without one, `workers` processes run on this machine (default: one a core).
     settings: changes to the defaults or, for an existing index, to its own, such as {"preset": "fast"}.
     vocabulary: another index, whose vocabulary and feature settings this one then shares.
+    encode, topics: also store bags of words and pyramids, and this many topics.
     timeout: seconds without progress after which a decoder is taken to hang.
     """
     folder, changed = Folder(out), dict(settings or {})
     check_claimable(folder)
+    if topics is not None and topics < 1:
+        raise UsageError(f"topics is their number, so at least 1, not {topics}.")
     lender = None if vocabulary is None else Snapshot.open(vocabulary)
     if lender and "words" in changed:
         raise UsageError("A shared vocabulary already has its number of words.")
     former = published_state(folder)
     with Runner(client, workers, timeout, progress) as runner:
         runner.warm_up(partial(prepare, _settings(former, lender, changed)))
-        listing = list_sources(arguments(sources))
+        listing = _list(runner, sources)
         if not former:
             _check_first_listing(listing)
-        with changing(folder) as writer:
+        with running(runner, folder, "build") as writer:
             former, known = writer.manifest, writer.sources()
             changes = compare(known, listing, drop_deleted=True)
             chosen = _settings(former, lender, changed)
@@ -67,6 +75,9 @@ def build(
                 extend(runner, writer, known, changes)
             else:
                 renew(runner, writer, changes, chosen, shared)
+            asked: dict[str, dict[str, Any]] = {"encoding": {}} if encode else {}
+            if asked := asked | ({"topics": {"topics": topics}} if topics else {}):
+                run_analyses(runner, writer, asked)
             return finish(writer)
 
 
@@ -82,10 +93,10 @@ def add(
     """Index those of `sources` that are new or changed, and drop nothing. Options are as for `build`."""
     folder = Folder(index)
     settings = read_manifest(folder).basis.settings
-    with Runner(client, workers, timeout, progress) as runner, changing(folder) as writer:
+    with Runner(client, workers, timeout, progress) as runner, running(runner, folder, "add") as writer:
         runner.warm_up(partial(prepare, settings))
         known = writer.sources()
-        extend(runner, writer, known, compare(known, list_sources(arguments(sources)), drop_deleted=False))
+        extend(runner, writer, known, compare(known, _list(runner, sources), drop_deleted=False))
         return finish(writer)
 
 
@@ -100,12 +111,19 @@ def retrain(
     """Read every source again, with a new vocabulary. It needs no old segment, so it also repairs damage."""
     folder = Folder(index)
     read_manifest(folder)
-    with Runner(client, workers, timeout, progress) as runner, changing(folder) as writer:
+    with Runner(client, workers, timeout, progress) as runner, running(runner, folder, "retrain") as writer:
         assert writer.manifest
         settings = writer.manifest.basis.settings
         runner.warm_up(partial(prepare, settings))
         renew(runner, writer, Changes(writer.sources(), []), settings, None)
         return finish(writer)
+
+
+def _list(runner: Runner, sources: Sources) -> Listing:
+    with runner.showing(Stage("Listing", "sources"), 0) as advance:
+        listing = list_sources(arguments(sources))
+        advance(len(listing.sources))
+    return listing
 
 
 def _settings(former: Manifest | None, lender: Snapshot | None, changed: Mapping[str, Any]) -> Settings:

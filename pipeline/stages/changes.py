@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -24,13 +24,13 @@ class Changes(NamedTuple):
 
 
 def compare(known: Sequence[Source], listing: Listing, drop_deleted: bool) -> Changes:
-    """Decide what to read. With `drop_deleted`, files that the listing should have found are dropped."""
+    """Decide what to read, emptying `listing`. With `drop_deleted`, drop what it should have found."""
     check_arguments(known, listing)
     by_path = {source.path: source for source in known}
     unlisted = _Unlisted(known, listing, drop_deleted)
     changes, named, taken = Changes([], []), set(listing.present), {source.id for source in known}
     offline = []
-    for found in listing.sources.values():
+    for found in _draining(listing):
         old = by_path.get(found.path) or unlisted.take_twin(found)
         columns = found.columns or (old.columns if old else ())
         unchanged = old is not None and (old.size, old.stamp) == (found.size, found.stamp)
@@ -51,6 +51,14 @@ def compare(known: Sequence[Source], listing: Listing, drop_deleted: bool) -> Ch
     return changes
 
 
+def _draining(listing: Listing) -> Iterator[Source]:
+    """Let each source go as it is given, so that the driver doesn't hold all of them twice."""
+    found = list(reversed(listing.sources.values()))
+    listing.sources = {}
+    while found:
+        yield found.pop()
+
+
 class _Unlisted:
     """The index's sources that a listing did not find: beyond its reach, moved, deleted or offline."""
 
@@ -58,7 +66,9 @@ class _Unlisted:
         self.sources = {source.path: source for source in known if source.path not in listing.sources}
         scope = Scope(listing.present)
         self._expected = {path for path in self.sources if scope.covering(path)} if expecting else set()
-        self._listing = listing
+        found = listing.sources.values() if self._expected else ()
+        folders = {split(source.path)[0] for source in found if source.searchable}
+        self._inhabited = {level for folder in folders for level in levels(folder)}
         self._twins = defaultdict(list)
         for source in self.sources.values():
             if source.searchable:
@@ -66,7 +76,7 @@ class _Unlisted:
 
     def take_twin(self, found: Source) -> Source | None:
         """Find the same file under another path: through a link, or before it moved within the listing."""
-        for path in self._twins.get(_identity(found), ()):
+        for path in self._twins.get(_identity(found), ()) if self._twins else ():
             moved = path in self._expected and not exists(path)
             if path in self.sources and (moved or real(path) == real(found.path)):
                 return self.sources.pop(path)
@@ -75,16 +85,11 @@ class _Unlisted:
     def drop_deleted(self) -> list[str]:
         """Drop the files that were deleted, and list those that may be merely offline."""
         names_in, deleted, offline = cache(folder_names), [], []
-        missing = self._expected & self.sources.keys()
-        folders = {
-            split(found.path)[0] for found in self._listing.sources.values() if missing and found.searchable
-        }
-        inhabited = {level for folder in folders for level in levels(folder)}
-        for path in missing:
+        for path in self._expected & self.sources.keys():
             folder, name = split(path)
             if not self.sources[path].searchable:
                 del self.sources[path]
-            elif folder not in inhabited or not names_in(folder):  # as if its drive were not plugged in
+            elif folder not in self._inhabited or not names_in(folder):  # as if its drive were unplugged
                 offline.append(path)
             elif name not in names_in(folder):
                 deleted.append(self.sources.pop(path).path)

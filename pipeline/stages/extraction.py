@@ -5,13 +5,14 @@ This module loads Numba and the decoders, so the driver never imports it.
 
 import zlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from framesift.pipeline.cluster.watch import watch
 from framesift.pipeline.locations import split
-from framesift.pipeline.stages.opening import opened
+from framesift.pipeline.stages.opening import fetch_ahead, opened
 from framesift.pipeline.stages.outcomes import Outcome
 from framesift.pipeline.stages.planning import Unit
 from framesift.pipeline.stages.shards import Item, Recipe, failure
@@ -21,6 +22,7 @@ from framesift.pipeline.store.words import read_vocabulary
 from framesift.pipeline.store.work import write_receipt
 from framesift.tasks.arrays import UInt8s
 from framesift.tasks.errors import UnreadableSourceError
+from framesift.tasks.media.kinds import may_be_video
 from framesift.tasks.media.probe import probe
 from framesift.tasks.media.stills import read_pages
 from framesift.tasks.media.thumbnails import encode_thumbnail
@@ -31,17 +33,22 @@ from framesift.tasks.retrieval.postings import MAX_KEYFRAMES, Postings
 from framesift.tasks.retrieval.stability import stable
 
 _HELD = 256  # keyframes whose descriptors are in memory at once
+_AHEAD_COST = 8  # that of a still of 32 MB, the largest that is fetched ahead
 _UNIT_KEYFRAMES = MAX_KEYFRAMES - _HELD
 
 
 def extract(recipe: Recipe, items: Sequence[Item]) -> list[Outcome]:
     """Read `items` into a segment of the work folder, or into several if they have many pages."""
     outcomes, draft = [], _Draft(recipe)
-    for item in items:
+    small = [
+        None if sampled or unit.cost > _AHEAD_COST or may_be_video(unit.path) else unit.path
+        for unit, sampled in items
+    ]
+    for item, fetched in zip(items, fetch_ahead(small), strict=True):
         if len(draft.keyframes) >= _HELD:
             outcomes += draft.write()
             draft = _Draft(recipe)
-        draft.take(item)
+        draft.take(item, fetched)
     return outcomes + draft.write()
 
 
@@ -66,9 +73,9 @@ class _Draft:
         self._postings: list[tuple[Postings, int]] = []
         self._samples: dict[str, Segment] = {}
 
-    def take(self, item: Item) -> None:
+    def take(self, item: Item, fetched: Future[bytes] | None) -> None:
         first = len(self.keyframes)
-        outcome = self._reuse(item.sampled) if item.sampled else self._decode(item)
+        outcome = self._reuse(item.sampled) if item.sampled else self._decode(item, fetched)
         own = self.keyframes[first:]
         features = sum(keyframe.row.features for keyframe in own)
         look = zlib.crc32(b"".join(keyframe.thumbnail for keyframe in own))
@@ -96,11 +103,11 @@ class _Draft:
             self._add(row, thumbnail, Described(**described))
         return sampled
 
-    def _decode(self, item: Item) -> Outcome:
+    def _decode(self, item: Item, fetched: Future[bytes] | None) -> Outcome:
         unit, first = item.unit, len(self.keyframes)
         outcome = Outcome(unit.source, unit.start)
         try:
-            with opened(unit.path, item) as file:
+            with opened(unit.path, item, fetched) as file:
                 media = probe(file, split(unit.path)[1])
                 if media.kind == "other":
                     return outcome._replace(status="skipped", reason=media.reason)

@@ -6,23 +6,33 @@ import os
 import posixpath
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import NamedTuple
 
-from framesift.pipeline.locations import absolute, exists, file_system, is_url, join, real, speller, split
+from framesift.pipeline.locations import (
+    Item,
+    absolute,
+    exists,
+    file_system,
+    in_parallel,
+    is_url,
+    join,
+    real,
+    split,
+)
+from framesift.pipeline.secrets import redacted
 from framesift.pipeline.stages.catalogue import is_catalogue, read_catalogue
+from framesift.pipeline.stages.entries import Entry, describe, entries
 from framesift.pipeline.stages.scope import glob_matcher, split_glob
 from framesift.pipeline.store.manifest import MARKER
 from framesift.pipeline.store.sources import Columns, Source
 from framesift.tasks.errors import FramesiftError
 from framesift.tasks.media.kinds import skip_reason
 
-# What the back ends call a file's time of modification, or its version.
-_STAMPS = "mtime", "ETag", "etag", "LastModified", "last_modified", "Last-Modified", "modify", "CRC"
 _LASTING = FileNotFoundError, PermissionError, NotADirectoryError
-
-Info = dict[str, Any]  # what fsspec says of a file
+_WAVE = 256  # files or folders that are asked about at once
 
 
 @dataclass
@@ -39,6 +49,7 @@ class _Visit(NamedTuple):
     columns: Columns = ()
     matcher: re.Pattern[str] | None = None  # what a path must fit, itself or by a folder above it
     depth: float = math.inf  # levels below in which the matcher may still fit
+    named: bool = False  # by the user, so it is listed even if hidden
 
 
 def list_sources(arguments: Iterable[str]) -> Listing:
@@ -50,18 +61,22 @@ def list_sources(arguments: Iterable[str]) -> Listing:
         except FramesiftError:
             raise
         except Exception as error:  # each fsspec back end has errors of its own
-            raise FramesiftError(f"Cannot list {argument}: {error}") from error
+            cause = error.strerror if isinstance(error, OSError) and error.filename == argument else error
+            raise FramesiftError(redacted(f"Cannot list {argument}: {cause}")) from None
         (lister.listing.present if found else lister.listing.absent).append(argument)
     return lister.listing
 
 
 def look_up(location: str) -> Source:
     """Describe one file as it is now."""
-    files, path = file_system(location)
     try:
-        return _source(location, files.info(path))
+        return _source(location, describe(location))
     except OSError as error:
         return _unreachable(location, error)
+
+
+def look_up_all(locations: Sequence[str]) -> list[Source]:
+    return [found for wave in _waves(locations) for found in in_parallel(look_up, wave, wave[0])]
 
 
 def catalogue_paths(catalogue: str) -> Iterable[tuple[str, Columns]]:
@@ -73,13 +88,14 @@ def catalogue_paths(catalogue: str) -> Iterable[tuple[str, Columns]]:
             continue
         # Failing that, it may have been written on Windows, or from the current folder.
         spellings = [join(folder, written), join(folder, written.replace("\\", "/")), absolute(written)]
-        yield next(filter(exists, spellings), spellings[0]), columns
+        # A URL is not tried, which would take a request for each row.
+        yield spellings[1] if is_url(folder) else next(filter(exists, spellings), spellings[0]), columns
 
 
 class _Lister:
     def __init__(self) -> None:
         self.listing = Listing()
-        self._seen: dict[str, str] = {}  # the location under which each file was listed, by its real one
+        self._aliases: dict[str, str] = {}  # where a file was listed, by its real location if that differs
         self._met = 0
 
     def take_argument(self, argument: str) -> bool:
@@ -90,72 +106,99 @@ class _Lister:
             return False
         if patterns:
             depth = math.inf if "**" in patterns else len(patterns)
-            self._walk(_Visit(root, (), glob_matcher(root, patterns), depth))
-        elif is_catalogue(root):
-            for location, columns in catalogue_paths(root):
-                self._walk(_Visit(location, columns))
+            firsts: Iterable[_Visit] = [_Visit(root, (), glob_matcher(root, patterns), depth, named=True)]
         else:
-            self._walk(_Visit(root))
+            rows = catalogue_paths(root) if is_catalogue(root) else [(root, ())]
+            firsts = (_Visit(location, columns, named=True) for location, columns in rows)
+        for wave in _waves(firsts):
+            for visit, found in zip(wave, in_parallel(_inspect, wave, wave[0].location), strict=True):
+                self._walk(visit, found)
         return self._met > met
 
-    def _walk(self, first: _Visit) -> None:
+    def _walk(self, first: _Visit, found: Source | list[Entry]) -> None:
         """Visit all below `first`. Links come last, so that a file keeps its own name where it can."""
-        visits, links, walked = [first], deque[_Visit](), set()
-        spell = speller(first.location)
-        while visits or links:
-            visit = visits.pop() if visits else links.popleft()
-            if (folder := real(visit.location)) in walked:
-                continue
-            walked.add(folder)
-            for name, entry in self._open(visit, folder, named=visit is first):
-                matcher = None if not visit.matcher or visit.matcher.match(entry["name"]) else visit.matcher
-                below = _Visit(spell(entry["name"].rstrip("/")), visit.columns, matcher, visit.depth - 1)
-                if matcher and below.depth < 1:
-                    continue
-                if entry.get("islink"):
-                    links.append(below)
-                elif entry["type"] == "directory":
-                    visits.append(below)
-                elif not matcher:
-                    self._keep(join(folder, name), _source(below.location, entry), visit.columns)
+        folders, links, walked = deque[_Visit](), deque[_Visit](), {resolved := real(first.location)}
+        self._take(first, resolved, found, folders, links)
+        while folders or links:
+            queue, wave = folders or links, {}
+            while queue and len(wave) < (_WAVE if queue is folders and is_url(first.location) else 1):
+                if (resolved := real((visit := queue.popleft()).location)) not in walked:
+                    walked.add(resolved)
+                    wave[resolved] = visit
+            findings = in_parallel(_inspect, list(wave.values()), first.location)
+            for (resolved, visit), found in zip(wave.items(), findings, strict=True):
+                self._take(visit, resolved, found, folders, links)
 
-    def _open(self, visit: _Visit, resolved: str, named: bool) -> list[tuple[str, Info]]:
-        """Give a folder's entries by name. Anything else has none, and is kept as a source."""
-        files, path = file_system(visit.location)
-        try:
-            info = files.info(path)
-            if info["type"] != "directory":
-                source = _source(visit.location, info)
-            elif posixpath.basename(path).startswith(".") and not named:
-                source = Source(visit.location, status="skipped", reason="hidden folder")
-            else:
-                entries = {posixpath.basename(e["name"].rstrip("/")): e for e in files.ls(path, detail=True)}
-                return [] if MARKER in entries else sorted(entries.items())  # an index is no source
-        except OSError as error:
-            if not isinstance(error, _LASTING) and not os.path.islink(path):
-                raise
-            source = _unreachable(visit.location, error)
-        if not visit.matcher or source.status == "failed":
-            self._keep(resolved, source, visit.columns)
-        return []
+    def _take(
+        self,
+        visit: _Visit,
+        resolved: str,
+        found: Source | list[Entry],
+        folders: deque[_Visit],
+        links: deque[_Visit],
+    ) -> None:
+        """Keep what a visit found, and queue the folders and links among it."""
+        if isinstance(found, Source):
+            if not visit.matcher or found.status == "failed":
+                self._keep(resolved, found, visit.columns)
+            return
+        inner = file_system(visit.location)[1] if visit.matcher else ""
+        found.reverse()
+        while found:  # each entry goes as its source comes
+            entry, matcher = found.pop(), visit.matcher
+            if matcher and matcher.match(posixpath.join(inner, entry.name)):
+                matcher = None
+            if matcher and visit.depth < 2:
+                continue
+            location = join(visit.location, entry.name)
+            if entry.kind in ("link", "directory"):
+                below = _Visit(location, visit.columns, matcher, visit.depth - 1)
+                (links if entry.kind == "link" else folders).append(below)
+            elif not matcher:
+                true = location if resolved == visit.location else join(resolved, entry.name)
+                self._keep(true, _source(location, entry), visit.columns)
 
     def _keep(self, resolved: str, source: Source, columns: Columns) -> None:
         self._met += 1
         sources = self.listing.sources
-        location = self._seen.setdefault(resolved, source.path)
-        earlier = sources.setdefault(location, source)
+        location = resolved if resolved in sources else self._aliases.get(resolved, source.path)
+        if location != resolved:
+            self._aliases[resolved] = location
+        earlier = sources.setdefault(source.path if location == source.path else location, source)
         if columns and not earlier.columns:
             sources[location] = earlier._replace(columns=columns)
         elif columns and columns != earlier.columns:
             logging.getLogger("framesift").warning("%s has two catalogue rows; the first is kept.", location)
 
 
-def _source(location: str, info: Info) -> Source:
+def _inspect(visit: _Visit) -> Source | list[Entry]:
+    """Give a folder's entries, or else the source that is there."""
+    try:
+        entry = describe(visit.location)
+        if entry.kind != "directory":
+            return _source(visit.location, entry)
+        if split(visit.location)[1].startswith(".") and not visit.named:
+            return Source(visit.location, status="skipped", reason="hidden folder")
+        held = entries(visit.location)
+    except OSError as error:
+        if not isinstance(error, _LASTING) and not os.path.islink(visit.location):
+            raise
+        return _unreachable(visit.location, error)
+    return [] if any(entry.name == MARKER for entry in held) else held  # an index is no source
+
+
+def _waves(items: Iterable[Item]) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while wave := list(islice(rest, _WAVE)):
+        yield wave
+
+
+def _source(location: str, entry: Entry) -> Source:
     # Opening a pipe or a device would block.
-    reason = skip_reason(split(location)[1]) if info["type"] == "file" else "not a regular file"
+    reason = skip_reason(split(location)[1]) if entry.kind == "file" else "not a regular file"
     if reason:
         return Source(location, status="skipped", reason=reason)
-    return Source(location, info["size"] or 0, next((str(info[key]) for key in _STAMPS if key in info), ""))
+    return Source(location, entry.size, entry.stamp)
 
 
 def _unreachable(location: str, error: OSError) -> Source:

@@ -1,22 +1,27 @@
 """Open a source inside a sandbox, and tell its faults from those of the storage."""
 
 import errno
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from io import BytesIO
 from typing import Any, BinaryIO, cast
 
 from framesift.pipeline.cluster.retries import StorageError
 from framesift.pipeline.cluster.watch import watch
-from framesift.pipeline.locations import file_system, is_url, join, split
+from framesift.pipeline.locations import file_system, is_url, join, open_options, overlaps_requests, split
+from framesift.pipeline.secrets import redacted
 from framesift.pipeline.stages.changes import folder_names
 from framesift.tasks.errors import UnreadableSourceError
 
 _BLOCK = 1 << 16  # bytes of new ground that count as progress
+_AHEAD = 4  # files
 _NEIGHBOURS = 3  # files that are tried to see whether the storage works
 
 
 @contextmanager
-def opened(path: str, item: object) -> Iterator[BinaryIO]:
+def opened(path: str, item: object, fetched: Future[bytes] | None = None) -> Iterator[BinaryIO]:
     """Open `path` for decoding, on behalf of a shard's `item`.
 
     Every fault of the file itself comes out as UnreadableSourceError, and any other as StorageError.
@@ -25,13 +30,39 @@ def opened(path: str, item: object) -> Iterator[BinaryIO]:
         try:
             with _reaching(path, item), watch.reading():
                 files, inner = file_system(path)
-                file = files.open(inner, "rb")
+                # Whatever went wrong in fetching it ahead is met again here.
+                ready = fetched is not None and not fetched.exception()
+                file = (
+                    BytesIO(fetched.result())
+                    if fetched and ready
+                    else files.open(inner, "rb", **open_options(files))
+                )
             with file:
                 yield cast(BinaryIO, _WatchedFile(file, path, item))
         except (UnreadableSourceError, StorageError):
             raise
         except Exception as error:  # one odd picture must not end a day's build
-            raise UnreadableSourceError(f"cannot be indexed: {type(error).__name__}: {error}") from error
+            raise UnreadableSourceError(
+                redacted(f"cannot be indexed: {type(error).__name__}: {error}")
+            ) from error
+
+
+def fetch_ahead(paths: Sequence[str | None]) -> Iterator[Future[bytes] | None]:
+    """For `opened`, fetch small files from an object store while those before them are being described."""
+
+    def fetch(path: str) -> bytes:
+        files, inner = file_system(path)
+        return bytes(files.cat_file(inner))
+
+    pool, ahead = ThreadPoolExecutor(_AHEAD), deque[Future[bytes] | None]()
+    try:
+        for path in paths:
+            ahead.append(pool.submit(fetch, path) if path and overlaps_requests(path) else None)
+            if len(ahead) > _AHEAD:
+                yield ahead.popleft()
+        yield from ahead
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 class _WatchedFile:
@@ -58,7 +89,7 @@ def _reaching(path: str, item: object) -> Iterator[None]:
     except MemoryError:
         raise
     except Exception as error:  # each fsspec back end has errors of its own
-        cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
+        cause = redacted(getattr(error, "strerror", None) or f"{type(error).__name__}: {error}")
         missing = isinstance(error, FileNotFoundError | PermissionError)
         if (isinstance(error, PermissionError) and not is_url(path)) or (missing and _neighbour_reads(path)):
             raise UnreadableSourceError(f"cannot be opened: {cause}") from error
@@ -66,7 +97,7 @@ def _reaching(path: str, item: object) -> Iterator[None]:
             fault = StorageError(f"cannot be read: {cause}")
             fault.suspect = item  # a bad sector, if it lasts
             raise fault from error
-        raise StorageError(f"Cannot read {path}: {cause}") from error
+        raise StorageError(f"Cannot read {path}: {cause}") from None
 
 
 def _neighbour_reads(path: str) -> bool:

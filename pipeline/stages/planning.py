@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from framesift.pipeline.cluster.progress import Stage
@@ -11,6 +12,7 @@ from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import split
 from framesift.pipeline.stages.changes import digest
 from framesift.pipeline.stages.opening import opened
+from framesift.pipeline.stages.preflight import check_sources
 from framesift.pipeline.store.sources import Source
 from framesift.tasks.errors import UnreadableSourceError
 from framesift.tasks.media.kinds import may_be_video
@@ -41,6 +43,7 @@ class Unit(NamedTuple):
 
 def plan_units(runner: Runner, sources: Sequence[Source]) -> list[Unit]:
     """List the units of `sources` in a shuffled order, so that any first part of it is a fair sample."""
+    check_sources(runner, sources)
     videos = [source.path for source in sources if may_be_video(split(source.path)[1])]
     shards = [videos[start : start + _PROBES] for start in range(0, len(videos), _PROBES)]
     durations: dict[str, float] = {}
@@ -48,7 +51,9 @@ def plan_units(runner: Runner, sources: Sequence[Source]) -> list[Unit]:
         if not isinstance(result, Culprit):
             durations |= result
     units = [unit for source in sources for unit in _units(source, durations.get(source.path))]
-    return sorted(units, key=lambda unit: (unit.order, unit.path))
+    units.sort(key=attrgetter("path"))  # two passes need no key tuple for each unit
+    units.sort(key=attrgetter("order"))
+    return units
 
 
 def cut_shards(runner: Runner, *groups: Sequence[Unit]) -> list[list[Unit]]:
@@ -56,12 +61,13 @@ def cut_shards(runner: Runner, *groups: Sequence[Unit]) -> list[list[Unit]]:
     if sum(unit.cost for units in groups for unit in units) <= _ONE_SHARD:
         return [[unit for units in groups for unit in units]] if any(groups) else []
     shards: list[list[Unit]] = []
+    workers = runner.workers
     for units in groups:
         left, room = sum(unit.cost for unit in units), 0
         for unit in units:
             if unit.cost > room:
                 shards.append([])
-                room = min(max(left // (3 * runner.workers), _LIGHTEST), _HEAVIEST)
+                room = min(max(left // (3 * workers), _LIGHTEST), _HEAVIEST)
             shards[-1].append(unit)
             room -= unit.cost
             left -= unit.cost

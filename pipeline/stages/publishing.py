@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framesift.pipeline.cluster.progress import Stage
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.stages.analysing import brought_up_to_date
 from framesift.pipeline.store.folder import Folder
@@ -40,7 +41,10 @@ def publish(
     table = write_sources(folder, sources)
     counts, analyses = count_sources(sources, words), former.analyses if former else {}
     manifest = Manifest(basis, frequencies, table, segments, counts, analyses)
-    writer.publish(brought_up_to_date(runner, folder, manifest))
+    manifest = brought_up_to_date(runner, folder, manifest)
+    with runner.showing(Stage("Publishing", "segments"), 0) as advance:
+        writer.publish(manifest)
+        advance(len(segments))
 
 
 def without_sources(

@@ -12,8 +12,8 @@ from framesift.pipeline.stages.planning import Unit
 from framesift.pipeline.stages.shards import Outcomes, Recipe, run_units
 from framesift.tasks.vocabulary.size import MIN_WORDS, sample_size, vocabulary_size
 
-_LEAST_UNITS = 64  # so that even a small vocabulary sees many different pictures
-_KEYFRAMES_A_UNIT = 16  # neighbouring keyframes look alike, so a unit counts for no more than these
+LEAST_UNITS = 64  # so that even a small vocabulary sees many different pictures
+KEYFRAMES_A_UNIT = 16  # neighbouring keyframes look alike, so a unit counts for no more than these
 _ENOUGH = 0.75  # of the descriptors wanted; the rest isn't worth another round of shards
 _LEAST_A_WORD = 6  # descriptors
 _BLOCK = 1 << 17  # descriptors
@@ -35,19 +35,19 @@ def take_sample(
     """
     settings = recipe.settings
     keyframes = sum(unit.keyframes for unit in units)
-    counted = list(accumulate(min(unit.keyframes, _KEYFRAMES_A_UNIT) for unit in units))
+    counted = list(accumulate(min(unit.keyframes, KEYFRAMES_A_UNIT) for unit in units))
     density, taken, held = float(settings.features.max_features), 0, 0  # density: features to a keyframe
     while True:
         words = settings.words or vocabulary_size(round(density * keyframes))
         if taken == len(units) or held >= _ENOUGH * sample_size(words):
             return _without_copies([described[unit.key] for unit in units[:taken]], words, settings.words)
         needed = bisect_left(counted, sample_size(words) / max(density, 1)) + 1
-        taken = min(len(units), max(needed, _LEAST_UNITS, taken + taken // 4))
+        taken = min(len(units), max(needed, LEAST_UNITS, taken + taken // 4))
         missing = [unit for unit in units[:taken] if unit.key not in described]
         described |= run_units(runner, recipe, missing, "Sampling", {})
         features = [described[unit.key].features for unit in units[:taken]]
         density = sum(features) / sum(unit.keyframes for unit in units[:taken])
-        held = sum(min(count, _KEYFRAMES_A_UNIT * settings.features.max_features) for count in features)
+        held = sum(min(count, KEYFRAMES_A_UNIT * settings.features.max_features) for count in features)
 
 
 def _without_copies(sample: Sequence[Outcome], words: int, asked: int | None) -> tuple[list[Outcome], int]:

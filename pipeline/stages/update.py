@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.settings import Settings
 from framesift.pipeline.stages.changes import Changes, new_id, some
-from framesift.pipeline.stages.listing import look_up
+from framesift.pipeline.stages.listing import look_up_all
 from framesift.pipeline.stages.merging import Input, append, shard_segments
 from framesift.pipeline.stages.outcomes import conclude, shots_of
 from framesift.pipeline.stages.planning import Unit, plan_units
@@ -57,7 +57,7 @@ def extend(runner: Runner, writer: Writer, known: Sequence[Source], changes: Cha
 def renew(runner: Runner, writer: Writer, changes: Changes, settings: Settings, shared: Piece | None) -> None:
     """Read every source, with a `shared` vocabulary or a new one. Publish only if nothing indexed is lost."""
     held = [source for source in changes.kept if source.searchable]
-    now = [look_up(source.path) for source in held]
+    now = look_up_all([source.path for source in held])
     _require([source.path for source in now if not source.searchable])
     wanted = changes.wanted + list(map(_refreshed, held, now))
     units = plan_units(runner, wanted)

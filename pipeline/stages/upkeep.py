@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING
 
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location, below, exists, join, real
-from framesift.pipeline.stages.analysing import dependents
-from framesift.pipeline.stages.blocks import erase_rows
+from framesift.pipeline.stages.analysing import dependents, erased
 from framesift.pipeline.stages.catalogue import is_catalogue
 from framesift.pipeline.stages.changes import some
 from framesift.pipeline.stages.editing import Sources, Summary, arguments, changing, finish
-from framesift.pipeline.stages.listing import catalogue_paths, look_up
+from framesift.pipeline.stages.listing import catalogue_paths, look_up_all
 from framesift.pipeline.stages.merging import compacted
 from framesift.pipeline.stages.publishing import publish, without_sources
+from framesift.pipeline.stages.reporting import running
 from framesift.pipeline.stages.scope import Scope
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.manifest import read_manifest
-from framesift.pipeline.store.snapshot import Snapshot
 from framesift.pipeline.store.sources import Source, write_sources
 from framesift.tasks.errors import FramesiftError, UsageError
 
@@ -38,7 +37,7 @@ def remove(
     """
     folder = Folder(index)
     read_manifest(folder)
-    with Runner(client, workers) as runner, changing(folder) as writer:
+    with Runner(client, workers) as runner, running(runner, folder, "remove") as writer:
         assert writer.manifest
         known = writer.sources()
         if paths := _select(known, arguments(sources)):
@@ -55,17 +54,11 @@ def compact(
     """Erase what was removed and any unfinished work, and join small segments. Rankings do not change."""
     folder = Folder(index)
     read_manifest(folder)
-    with Runner(client, workers, progress=progress) as runner, changing(folder) as writer:
+    with Runner(client, workers, progress=progress) as runner, running(runner, folder, "compact") as writer:
         assert writer.manifest
-        snapshot = Snapshot(folder, writer.manifest)
-        analyses = {
-            name: entry._replace(
-                blocks=erase_rows(runner, folder, entry.blocks, snapshot.keys[snapshot.live])
-            )
-            for name, entry in writer.manifest.analyses.items()
-        }
         segments = compacted(runner, folder, writer.manifest.segments)
-        if (manifest := replace(writer.manifest, segments=segments, analyses=analyses)) != writer.manifest:
+        manifest = erased(runner, folder, replace(writer.manifest, segments=segments))
+        if manifest != writer.manifest:
             writer.publish(manifest)
         return finish(writer)
 
@@ -99,8 +92,9 @@ def relocate(index: Location, old: Location, new: Location) -> Summary:
             example = f" It holds {some(list(sources))}." if sources else ""
             raise FramesiftError(f"The index holds nothing under {old}.{example}")
         moved, stuck, dated = {}, [], []
-        for path, rest in moves.items():
-            source, found = sources[path], look_up(join(new, rest) if rest else new)
+        there = look_up_all([join(new, rest) if rest else new for rest in moves.values()])
+        for path, found in zip(moves, there, strict=True):
+            source = sources[path]
             occupied = found.path != path and found.path in sources
             if found.status != "failed" and found.size == source.size and not occupied:
                 moved[path] = source._replace(path=found.path)

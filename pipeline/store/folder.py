@@ -1,86 +1,113 @@
 """The folder that holds an index. Every read and write of its files passes through here."""
 
-import os
 import posixpath
-import uuid
-from collections.abc import Iterable
-from contextlib import suppress
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from functools import lru_cache
+from typing import Any
 
 import pyarrow as pa
 
-from framesift.pipeline.locations import Location, file_system, is_local
-from framesift.tasks.errors import FramesiftError, UsageError
+from framesift.pipeline.locations import Location, absolute, file_system, is_url, join
+from framesift.tasks.errors import FramesiftError
 
-_WORTH_MAPPING = 16_384  # bytes; a process may hold only about 65,000 maps
+MANIFEST = "manifest.json"
+LOCK = "writer.lock"
 
 
 class DamagedIndexError(FramesiftError):
     """A file of the index is missing, short or altered."""
 
 
-class Folder:
-    """Files by name, relative to the top of an index."""
+class BusyIndexError(FramesiftError):
+    """Another process holds the right to write."""
 
-    def __init__(self, location: Location) -> None:
-        self._files, root = file_system(location)
-        if not is_local(self._files):
-            raise UsageError("An index must be on a local or shared disk; only sources may be URLs.")
-        self.root = os.path.realpath(root)
+    def __init__(self, root: str) -> None:
+        super().__init__(f"Another process is writing to {root}. Try again when it is done.")
+
+
+class Folder(ABC):
+    """Files by name, relative to the top of an index. As with `Path`, the location chooses the subclass."""
+
+    _if_missing = ""
+
+    def __new__(cls, location: Location, cached: bool = True) -> "Folder":
+        from framesift.pipeline.store.bucket import BucketFolder
+        from framesift.pipeline.store.disk import DiskFolder
+
+        return super().__new__(BucketFolder if is_url(absolute(location)) else DiskFolder)
+
+    def __init__(self, location: Location, cached: bool = True) -> None:
+        """Unless `cached`, what is fetched from a URL lasts no longer than this object."""
+        self.root, self._cached = absolute(location), cached
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _on_worker, (self.root,)  # a worker has credentials of its own
 
     def path(self, name: str) -> str:
-        return posixpath.join(self.root, name)
+        return join(self.root, name) if name else self.root
 
     def exists(self, name: str) -> bool:
-        return bool(self._files.exists(self.path(name)))
+        """Unlike fsspec's, this takes no fault for an absence, on which a writer would start afresh."""
+        try:
+            self._call("info", name)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        return True
 
     def names(self, name: str = "") -> list[str]:
         """List what a subfolder holds; nothing if it isn't there."""
         try:
-            return sorted(posixpath.basename(path) for path in self._files.ls(self.path(name)))
+            paths = self._call("ls", name, detail=False)
         except FileNotFoundError:
             return []
+        # Consoles make an empty "folder" of a bucket as an object whose name ends in a slash.
+        return sorted({posixpath.basename(path) for path in paths} - {""})
 
     def read(self, name: str) -> bytes:
-        return bytes(self._files.cat_file(self.path(name)))
+        return bytes(self._call("cat_file", name))
 
-    def map(self, name: str, size: int) -> pa.Buffer:
-        """Give a file's bytes, which stay readable after a writer deletes it and hold no descriptor."""
-        try:
-            if size < _WORTH_MAPPING:
-                content = pa.py_buffer(self.read(name))
-            else:
-                with pa.memory_map(os.fsencode(self.path(name))) as file:
-                    content = file.read_buffer()
-        except FileNotFoundError:
-            raise DamagedIndexError(f"{self.path(name)} is missing.") from None
-        if content.size != size:
-            raise DamagedIndexError(f"{self.path(name)} has {content.size:,} bytes, not {size:,}.")
-        return content
+    def map(self, sizes: Mapping[str, int]) -> list[pa.Buffer]:
+        """Give the bytes of files that never change. They outlast the files and hold no descriptor."""
+        contents = self._map(sizes)
+        for (name, size), content in zip(sizes.items(), contents, strict=True):
+            if content is None:
+                raise DamagedIndexError(f"{self.path(name)} is missing.{self._if_missing}")
+            if content.size != size:
+                raise DamagedIndexError(f"{self.path(name)} has {content.size:,} bytes, not {size:,}.")
+        return contents
 
-    def write(self, name: str, parts: Iterable[bytes | memoryview]) -> None:
-        self._files.makedirs(posixpath.dirname(self.path(name)), exist_ok=True)
-        with self._files.open(self.path(name), "wb") as file:
-            for part in parts:
-                file.write(part)
+    @property
+    def remote(self) -> bool:
+        return is_url(self.root)
 
-    def replace(self, name: str, content: bytes) -> None:
-        """Swap a file for a new one, so that even after a power cut it is wholly one or the other."""
-        draft = f"work/{uuid.uuid4().hex[:16]}"
-        self.write(draft, [content])
-        self.sync([draft])
-        os.replace(self.path(draft), self.path(name))
-        self.sync([posixpath.dirname(name)])
+    @abstractmethod
+    def write(self, name: str, parts: Iterable[bytes | memoryview]) -> None: ...
 
-    def sync(self, names: Iterable[str]) -> None:
-        """Wait until files or folders are on the disk itself."""
-        for name in names:
-            descriptor = os.open(self.path(name), os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+    @abstractmethod
+    def delete(self, *names: str) -> None:
+        """Delete files or subfolders. What cannot go now goes at the next write."""
 
-    def delete(self, name: str) -> None:
-        # What cannot go now, such as a file that a reader holds open over NFS, goes at the next write.
-        with suppress(OSError):
-            self._files.rm([self.path(name)], recursive=True)
+    @abstractmethod
+    def locked(self) -> AbstractContextManager[Callable[[], bool]]:
+        """Keep other writers out. Give a function that says whether unpublished files may be deleted now."""
+
+    @abstractmethod
+    def publish(self, manifest: bytes, new: Iterable[str]) -> None:
+        """Replace the manifest wholly or not at all, once the files that are `new` in it are safe."""
+
+    def keep_only(self, pieces: Iterable[str]) -> None:  # noqa: B027 - a disk has no copies
+        """Drop local copies of all other pieces."""
+
+    @abstractmethod
+    def _map(self, sizes: Mapping[str, int]) -> list[pa.Buffer | None]: ...
+
+    def _call(self, method: str, name: str, *arguments: Any, **options: Any) -> Any:
+        files, path = file_system(self.path(name))
+        return getattr(files, method)(path, *arguments, **options)
+
+
+@lru_cache(4)
+def _on_worker(root: str) -> Folder:
+    return Folder(root, cached=False)

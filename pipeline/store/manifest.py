@@ -5,11 +5,10 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from framesift.pipeline.settings import Settings
-from framesift.pipeline.store.folder import DamagedIndexError, Folder
+from framesift.pipeline.store.folder import MANIFEST, DamagedIndexError, Folder
 from framesift.pipeline.store.pieces import Piece
 from framesift.tasks.errors import FramesiftError
 
-MANIFEST = "manifest.json"
 MARKER = "framesift-index.txt"  # there from the start of the first build, long before the manifest
 FORMAT_VERSION = 1
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from framesift.pipeline.locations import in_parallel
 from framesift.pipeline.store.folder import DamagedIndexError, Folder
 
 Array = NDArray[Any]
@@ -50,12 +51,23 @@ class PieceWriter:
     def __init__(self, folder: Folder, parent: str) -> None:
         self._folder = folder
         self._piece = Piece(f"{parent}/{uuid.uuid4().hex[:16]}", {})
-        self._pack: list[bytes | memoryview] = []
+        self._contents: dict[str, list[bytes | memoryview]] = {}
 
     def finish(self) -> Piece:
-        if self._piece.packed:
-            self._folder.write(self._piece.name, self._pack)
-        return self._piece
+        """Write the files."""
+        folder, piece = self._folder, self._piece
+        if piece.packed:
+            padding = {name: bytes(-size % _ALIGNMENT) for name, (size, _) in piece.files.items()}
+            folder.write(
+                piece.name, (part for name in padding for part in (*self._contents[name], padding[name]))
+            )
+        else:
+            in_parallel(
+                lambda name: folder.write(f"{piece.name}/{name}", self._contents[name]),
+                list(piece.files),
+                folder.root,
+            )
+        return piece
 
     def file(self, name: str, parts: Iterable[bytes | memoryview]) -> None:
         parts = list(parts)
@@ -63,10 +75,7 @@ class PieceWriter:
         for part in parts:
             checksum = zlib.crc32(part, checksum)
         self._piece.files[name] = [size, checksum]
-        if self._piece.packed:
-            self._pack += [*parts, bytes(-size % _ALIGNMENT)]
-        else:
-            self._folder.write(f"{self._piece.name}/{name}", parts)
+        self._contents[name] = parts
 
     def table(self, name: str, table: pa.Table) -> None:
         sink = pa.BufferOutputStream()
@@ -94,23 +103,37 @@ class PieceWriter:
 
 
 class PieceReader:
-    """An open piece. All of its files are mapped at once, so a writer may delete them at any time after."""
+    """An open piece. On a disk its files are mapped at once, so a writer may delete them at any time after.
+
+    From a URL they are fetched when first used.
+    """
 
     def __init__(self, folder: Folder, piece: Piece) -> None:
         self._folder, self.piece = folder, piece
+        self._files: dict[str, pa.Buffer] = {}
+        if not folder.remote:
+            self.fetch("")
+
+    def fetch(self, start: str) -> dict[str, pa.Buffer]:
+        """Give the files whose names start so."""
+        piece = self.piece
         sizes = {name: size for name, (size, _) in piece.files.items()}
-        if piece.packed:
-            *starts, end = accumulate((size + -size % _ALIGNMENT for size in sizes.values()), initial=0)
-            pack = folder.map(piece.name, end)
-            self.files = {
-                name: pack.slice(start, sizes[name]) for name, start in zip(sizes, starts, strict=True)
-            }
-        else:
-            self.files = {name: folder.map(f"{piece.name}/{name}", size) for name, size in sizes.items()}
+        wanted = [name for name in sizes if name.startswith(start)]
+        if missing := [name for name in wanted if name not in self._files]:
+            if piece.packed:
+                *starts, end = accumulate((size + -size % _ALIGNMENT for size in sizes.values()), initial=0)
+                (pack,) = self._folder.map({piece.name: end})
+                self._files = {
+                    name: pack.slice(at, sizes[name]) for name, at in zip(sizes, starts, strict=True)
+                }
+            else:
+                contents = self._folder.map({f"{piece.name}/{name}": sizes[name] for name in missing})
+                self._files |= zip(missing, contents, strict=True)
+        return {name: self._files[name] for name in wanted}
 
     def check(self) -> "PieceReader":
         """Compare every file with its checksum."""
-        for name in self.files:
+        for name in self.fetch(""):
             self._checked(name)
         return self
 
@@ -120,6 +143,7 @@ class PieceReader:
 
     def arrays(self, group: str) -> dict[str, Array]:
         """Give the arrays of a Zarr group, read-only, without reading them."""
+        self.fetch(f"{group}.zarr/")
         return {name: self.array(group, name) for name in self.array_names(group)}
 
     def array_names(self, group: str) -> list[str]:
@@ -130,16 +154,19 @@ class PieceReader:
         name = f"{group}.zarr/{name}"
         metadata = json.loads(self._checked(f"{name}/zarr.json").to_pybytes())
         shape = metadata["shape"]
-        content = self.files[f"{name}/{_chunk_name(shape)}"] if math.prod(shape) else b""
+        content = self._file(f"{name}/{_chunk_name(shape)}") if math.prod(shape) else b""
         array = np.frombuffer(content, metadata["data_type"]).reshape(shape)
         array.flags.writeable = False
         return array
 
     def _checked(self, name: str) -> pa.Buffer:
-        if zlib.crc32(self.files[name]) != self.piece.files[name][1]:
+        if zlib.crc32(self._file(name)) != self.piece.files[name][1]:
             path = self._folder.path(f"{self.piece.name}/{name}")
             raise DamagedIndexError(f"{path} does not match its checksum.")
-        return self.files[name]
+        return self._file(name)
+
+    def _file(self, name: str) -> pa.Buffer:
+        return self._files[name] if name in self._files else self.fetch(name)[name]
 
 
 def _array_metadata(shape: Sequence[int], dtype: np.dtype[Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from itertools import accumulate
 import numpy as np
 import pyarrow as pa
 
-from framesift.pipeline.locations import Location
+from framesift.pipeline.locations import Location, in_parallel
 from framesift.pipeline.store.analyses import Analysis, Matrix, gather
 from framesift.pipeline.store.folder import DamagedIndexError, Folder
 from framesift.pipeline.store.manifest import Manifest, read_manifest
@@ -19,6 +19,7 @@ from framesift.pipeline.store.sources import Source, SourceNames, read_source_ta
 from framesift.pipeline.store.words import read_frequencies, read_vocabulary
 from framesift.tasks.arrays import Bools, Int64s, UInt32s
 from framesift.tasks.errors import FramesiftError
+from framesift.tasks.retrieval.postings import Postings
 from framesift.tasks.vocabulary.tree import Vocabulary
 
 _COMMANDS = {"encoding": "encode", "embedding": "embed", "clusters": "cluster", "labels": "classify"}
@@ -39,7 +40,10 @@ class Keyframe:
 
 
 class Snapshot:
-    """It keeps answering, unchanged, through any later write. Files are mapped now and read on first use."""
+    """It keeps answering, unchanged, through any later write. Files are mapped now and read on first use.
+
+    At a URL, that holds for the files that it has fetched; one that a writer has deleted since is an error.
+    """
 
     def __init__(self, folder: Folder, manifest: Manifest) -> None:
         self.folder, self.manifest, self.settings = folder, manifest, manifest.basis.settings
@@ -57,6 +61,7 @@ class Snapshot:
         folder = Folder(location)
         while True:
             manifest = read_manifest(folder)
+            folder.keep_only(piece.name for piece in manifest.pieces)
             try:
                 return cls(folder, manifest)
             except DamagedIndexError:
@@ -73,9 +78,15 @@ class Snapshot:
         return read_frequencies(self._frequencies)
 
     @cached_property
+    def postings(self) -> list[Postings]:
+        return [segment.postings for segment in self._fetched("postings")]
+
+    @cached_property
     def groups(self) -> Int64s:
         """For the keyframes of all segments, a number that is equal only within one shot."""
-        sources = np.concatenate([np.empty(0, np.int64), *(segment.source_ids for segment in self.segments)])
+        sources = np.concatenate(
+            [np.empty(0, np.int64), *(own.source_ids for own in self._fetched("keyframes"))]
+        )
         starts = np.concatenate([np.empty(0), *(segment.shot_starts for segment in self.segments)])
         order = np.lexsort((starts, sources))
         sources, starts = sources[order], starts[order]
@@ -86,7 +97,7 @@ class Snapshot:
     @cached_property
     def keys(self) -> Int64s:
         """Each keyframe's lasting name. Its number changes when the index does."""
-        return np.concatenate([np.empty(0, np.int64), *(segment.keys for segment in self.segments)])
+        return np.concatenate([np.empty(0, np.int64), *(own.keys for own in self._fetched("keyframes"))])
 
     @cached_property
     def live(self) -> Int64s:
@@ -142,6 +153,11 @@ class Snapshot:
     @cached_property
     def source_table(self) -> pa.Table:
         return read_source_table(self._sources)
+
+    def _fetched(self, start: str) -> list[Segment]:
+        """The segments, with their files whose names start so at hand."""
+        in_parallel(lambda segment: segment.reader.fetch(start), self.segments, self.folder.root)
+        return self.segments
 
     @cached_property
     def _names(self) -> SourceNames:

@@ -1,6 +1,6 @@
 """Check every file of an index against its manifest."""
 
-from framesift.pipeline.locations import Location
+from framesift.pipeline.locations import Location, in_parallel
 from framesift.pipeline.store.folder import DamagedIndexError, Folder
 from framesift.pipeline.store.manifest import Manifest, read_manifest
 from framesift.pipeline.store.pieces import Piece, PieceReader
@@ -8,7 +8,7 @@ from framesift.pipeline.store.pieces import Piece, PieceReader
 
 def verify(index: Location) -> list[str]:
     """List what is missing or damaged, one line for each file."""
-    folder = Folder(index)
+    folder = Folder(index, cached=False)
     while True:
         try:
             manifest = read_manifest(folder)
@@ -20,11 +20,14 @@ def verify(index: Location) -> list[str]:
 
 
 def _problems(folder: Folder, manifest: Manifest) -> list[str]:
-    problems = []
-    for piece in manifest.pieces:
-        for name, expected in piece.files.items():
-            try:
-                PieceReader(folder, Piece(piece.name, {name: expected})).check()
-            except (DamagedIndexError, OSError) as error:
-                problems.append(str(error))
-    return problems
+    def problem(file: Piece) -> str | None:
+        try:
+            PieceReader(folder, file).check()
+        except (DamagedIndexError, OSError) as error:
+            return str(error)
+        return None
+
+    files = [
+        Piece(piece.name, {name: sums}) for piece in manifest.pieces for name, sums in piece.files.items()
+    ]
+    return list(filter(None, in_parallel(problem, files, folder.root)))

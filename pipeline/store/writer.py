@@ -1,20 +1,16 @@
 """The right to change an index: claim its folder, lock it, publish, and tidy up."""
 
-import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import filelock
-
 from framesift.pipeline.store.analyses import ANALYSES
-from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.manifest import MANIFEST, MARKER, Manifest, read_manifest
-from framesift.pipeline.store.pieces import WORK, Piece, PieceReader
+from framesift.pipeline.store.folder import MANIFEST, Folder
+from framesift.pipeline.store.manifest import MARKER, Manifest, read_manifest
+from framesift.pipeline.store.pieces import WORK, PieceReader
 from framesift.pipeline.store.sources import Source, read_source_table, source_rows
 from framesift.tasks.errors import FramesiftError
 
-_LOCK = "writer.lock"
 _PARENTS = (ANALYSES, "segments", "tables", "vocabularies", WORK)
 _OUR_NAMES = re.compile(r"[0-9a-f]{16}(\.json)?")
 _FOUND_IN_EMPTY_FOLDERS = {"lost+found", ".DS_Store"}
@@ -23,8 +19,8 @@ _FOUND_IN_EMPTY_FOLDERS = {"lost+found", ".DS_Store"}
 class Writer:
     """Held by one process at a time; see `writing`."""
 
-    def __init__(self, folder: Folder) -> None:
-        self.folder = folder
+    def __init__(self, folder: Folder, may_delete: Callable[[], bool]) -> None:
+        self.folder, self._may_delete = folder, may_delete
         self.manifest = published_state(folder)
 
     def sources(self) -> list[Source]:
@@ -36,21 +32,29 @@ class Writer:
     def publish(self, manifest: Manifest) -> None:
         """Make `manifest` the state that readers see."""
         before = _names(self.manifest)
-        self.folder.sync(_paths(piece for piece in manifest.pieces if piece.name not in before))
-        self.folder.replace(MANIFEST, manifest.encode())
+        new = [piece for piece in manifest.pieces if piece.name not in before]
+        self.folder.publish(
+            manifest.encode(), [f"{piece.name}/{name}" for piece in new for name in piece.files]
+        )
         self.manifest = manifest
 
     def sweep(self, keep_work: bool) -> None:
         """Delete every piece that is not published, or, with `keep_work`, that has no receipt either."""
+        held = {parent: self.folder.names(parent) for parent in _PARENTS}
         # Read afresh: a failed `publish` may or may not have replaced the manifest.
         published = _names(published_state(self.folder))
-        finished = {name.partition(".")[0] for name in self.folder.names(WORK) if "." in name and keep_work}
-        for parent in _PARENTS:
-            for name in filter(_OUR_NAMES.fullmatch, self.folder.names(parent)):
-                if f"{parent}/{name}" not in published and name.partition(".")[0] not in finished:
-                    self.folder.delete(f"{parent}/{name}")
-            if not self.folder.names(parent):
-                self.folder.delete(parent)
+        finished = {name.partition(".")[0] for name in held[WORK] if "." in name and keep_work}
+        unused = [
+            f"{parent}/{name}"
+            for parent, names in held.items()
+            for name in filter(_OUR_NAMES.fullmatch, names)
+            if f"{parent}/{name}" not in published and name.partition(".")[0] not in finished
+        ]
+        if unused and self._may_delete():  # asked after listing, so none of these can be a later writer's
+            self.folder.delete(*unused)
+        if not self.folder.remote:
+            self.folder.delete(*(parent for parent in _PARENTS if not self.folder.names(parent)))
+        self.folder.keep_only(published)
 
 
 def check_claimable(folder: Folder) -> None:
@@ -63,23 +67,14 @@ def check_claimable(folder: Folder) -> None:
 
 @contextmanager
 def writing(folder: Folder) -> Iterator[Writer]:
-    """Lock an index, or a new folder for one. The system lifts the lock when its holder dies."""
+    """Lock an index, or a new folder for one."""
     check_claimable(folder)
     if not folder.exists(MARKER):
         folder.write(
             MARKER, [b"This folder is a framesift index. Copy, move or delete it only as a whole.\n"]
         )
-    lock = filelock.FileLock(folder.path(_LOCK))
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise FramesiftError(
-            f"Another process is writing to {folder.root}. Try again when it is done."
-        ) from None
-    try:
-        yield Writer(folder)
-    finally:
-        lock.release()
+    with folder.locked() as may_delete:
+        yield Writer(folder, may_delete)
 
 
 def published_state(folder: Folder) -> Manifest | None:
@@ -89,13 +84,3 @@ def published_state(folder: Folder) -> Manifest | None:
 
 def _names(manifest: Manifest | None) -> set[str]:
     return {piece.name for piece in manifest.pieces} if manifest else set()
-
-
-def _paths(pieces: Iterable[Piece]) -> list[str]:
-    """List the files of `pieces`, then every folder above them."""
-    paths = set()
-    for path in (f"{piece.name}/{name}" for piece in pieces for name in piece.files):
-        while path:
-            paths.add(path)
-            path = posixpath.dirname(path)
-    return sorted(paths, reverse=True)

@@ -1,7 +1,7 @@
 """What a file's name says about it, for decisions made before it is opened."""
 
 import re
-from pathlib import PurePosixPath
+from posixpath import splitext
 
 _STILLS = re.compile(
     r"jpe?g|jpe|jfif|mpo|a?png|tiff?|webp|avifs?|hei[cf]s?|hif|jp[2fx]|j2[ck]|gif|bmp|p[bgpn]m|psd|qoi"
@@ -24,9 +24,10 @@ _SKIPPED = {
 
 def skip_reason(name: str) -> str | None:
     """Say why a file of this name need not be opened; None if its content must decide."""
-    if PurePosixPath(name).name.startswith("."):
+    if name.rpartition("/")[2].startswith("."):
         return "hidden file"
-    return next((reason for reason, pattern in _SKIPPED.items() if pattern.fullmatch(_suffix(name))), None)
+    suffix = _suffix(name)
+    return next((reason for reason, pattern in _SKIPPED.items() if pattern.fullmatch(suffix)), None)
 
 
 def may_be_video(name: str) -> bool:
@@ -40,4 +41,4 @@ def claims_to_be_media(name: str) -> bool:
 
 
 def _suffix(name: str) -> str:
-    return PurePosixPath(name).suffix[1:].lower()
+    return splitext(name)[1][1:].lower()

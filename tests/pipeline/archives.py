@@ -16,6 +16,7 @@ from framesift.pipeline.store.snapshot import Snapshot
 from tests.samples import encode_image, textured
 
 FAULTS = Path(__file__).parent / "faults"
+S3_SECRET = "test/secret+key"
 FRAMESIFT = [sys.executable, "-c", "from framesift.pipeline.cli import main; main()"]
 
 
@@ -79,7 +80,9 @@ def contents(index):
 
 
 def files_in(folder):
-    return {path: path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}
+    """All files but the reports of runs, which even a failed run adds to."""
+    paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.parent.name != "reports")
+    return {path: path.read_bytes() for path in paths}
 
 
 def cluster(workers=2):

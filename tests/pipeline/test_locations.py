@@ -1,7 +1,6 @@
 import pytest
 
 from framesift.pipeline.locations import absolute, join, split
-from framesift.tasks.errors import UsageError
 
 
 @pytest.mark.parametrize("location", ["/a/b::c.jpg", "s3://bucket/a.jpg", "zip://a.jpg::/b/c.zip"])
@@ -12,9 +11,3 @@ def test_join_undoes_split(location):
 
 def test_a_file_url_is_recorded_as_a_path():
     assert absolute("file:///a/b/") == "/a/b"
-
-
-def test_a_password_is_neither_recorded_nor_repeated():
-    with pytest.raises(UsageError) as refusal:
-        absolute("ftp://user:secret@localhost/photos")
-    assert "secret" not in str(refusal.value)

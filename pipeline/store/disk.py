@@ -1,0 +1,81 @@
+"""An index on a local or shared disk."""
+
+import os
+import posixpath
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pyarrow as pa
+
+from framesift.pipeline.locations import Location
+from framesift.pipeline.store.folder import LOCK, MANIFEST, BusyIndexError, Folder
+
+_WORTH_MAPPING = 16_384  # bytes; a process may hold only about 65,000 maps
+
+
+class DiskFolder(Folder):
+    def __init__(self, location: Location, cached: bool = True) -> None:
+        super().__init__(location, cached)
+        self.root = os.path.realpath(self.root)
+
+    def write(self, name: str, parts: Iterable[bytes | memoryview]) -> None:
+        os.makedirs(posixpath.dirname(self.path(name)), exist_ok=True)
+        with self._call("open", name, "wb") as file:
+            for part in parts:
+                file.write(part)
+
+    def delete(self, *names: str) -> None:
+        for name in names:
+            with suppress(OSError):  # such as a file that a reader holds open over NFS
+                self._call("rm", name, recursive=True)
+
+    @contextmanager
+    def locked(self) -> Iterator[Callable[[], bool]]:
+        """The system lifts the lock when its holder dies."""
+        import filelock
+
+        lock = filelock.FileLock(self.path(LOCK))
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise BusyIndexError(self.root) from None
+        try:
+            yield lambda: True
+        finally:
+            lock.release()
+
+    def publish(self, manifest: bytes, new: Iterable[str]) -> None:
+        """It holds even through a power cut."""
+        draft = f"work/{uuid.uuid4().hex[:16]}"
+        self.write(draft, [manifest])
+        paths = {str(level) for name in new for level in (Path(name), *Path(name).parents)}
+        for name in [draft, *sorted(paths, reverse=True)]:
+            _sync(self.path(name))
+        os.replace(self.path(draft), self.path(MANIFEST))
+        _sync(self.root)
+
+    def _map(self, sizes: Mapping[str, int]) -> list[pa.Buffer | None]:
+        return [map_file(f"{self.root}/{name}", size) for name, size in sizes.items()]
+
+
+def map_file(path: str, size: int = _WORTH_MAPPING) -> pa.Buffer | None:
+    """Give the bytes of a file of about `size`, or None if it is missing."""
+    try:
+        if size < _WORTH_MAPPING:
+            with open(path, "rb", buffering=0) as small:
+                return pa.py_buffer(small.read())
+        with pa.memory_map(os.fsencode(path)) as file:
+            return file.read_buffer()
+    except FileNotFoundError:
+        return None
+
+
+def _sync(path: str) -> None:
+    """Wait until a file or folder is on the disk itself."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
