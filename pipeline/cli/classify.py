@@ -47,6 +47,15 @@ def classify(
     topics: Annotated[int | None, _number("Topics, with --over topics.")] = None,
     neighbours: Annotated[int | None, _number("Neighbours, for the methods that have them.")] = None,
     dimensions: Annotated[int | None, _number("Of the embedding of weighted-iso and iso-ada.")] = None,
+    rejection: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Of known people's photos, that eigenfaces may call unknown."),
+    ] = None,
+    parts: Annotated[int | None, _number("Parts of a constellation.")] = None,
+    rotation: Annotated[bool | None, typer.Option(help="Let a constellation turn by any angle.")] = None,
+    context: Annotated[
+        bool | None, typer.Option(help="Judge by all regions too, not only by a constellation's parts.")
+    ] = None,
     save: Annotated[
         str | None, typer.Option(metavar="MODEL.npz", help="Keep the model in this file.")
     ] = None,

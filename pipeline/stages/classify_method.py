@@ -23,6 +23,10 @@ _METHODS = {  # modules of this package, imported on demand
     "knn": "classify_standard.Neighbours",
     "naive-bayes": "classify_standard.NaiveBayes",
     "gaussian-bayes": "classify_standard.GaussianBayes",
+    "weighted-iso": "embedding_classifiers.WeightedIso",
+    "iso-ada": "embedding_classifiers.IsoAda",
+    "eigenfaces": "eigenfaces.Eigenfaces",
+    "constellation": "constellation.Constellations",
 }
 
 
