@@ -67,6 +67,13 @@ class File(BaseModel):
     keyframes: list[float] = []
 
 
+class Clock(BaseModel):
+    """The timestamps in a video's file, in seconds, at which it starts and ends."""
+
+    origin: float
+    end: float
+
+
 class Hit(Place):
     score: float
     inliers: int

@@ -13,7 +13,7 @@ from framesift.pipeline.web.browsing import Text
 from framesift.pipeline.web.files import find_file, find_keyframe, find_source, open_file, turn
 from framesift.pipeline.web.state import Current, State
 from framesift.pipeline.web.uploads import Upload
-from framesift.pipeline.web.video import send_video
+from framesift.pipeline.web.video import read_clock, send_video
 from framesift.tasks.media.geometry import PREVIEW_SIDE
 from framesift.tasks.media.probe import probe
 from framesift.tasks.media.query import read_query
@@ -73,6 +73,13 @@ def video(request: Request, state: Current, file: str) -> Response:
     """The bytes of an MP4, QuickTime, WebM or Matroska file, or the `Range` of them that is asked for."""
     found = find_file(request, state, file)
     return send_video(open_file(found), found.size, request.headers.get("range", ""))
+
+
+@router.get("/files/{file}/clock")
+def clock(request: Request, state: Current, file: str) -> schema.Clock:
+    """What a player needs to find a time in the bytes of `/video`."""
+    with open_file(find_file(request, state, file)) as opened:
+        return read_clock(opened)
 
 
 def _describe_source(state: State, source: Source, page: int) -> schema.File:

@@ -4,8 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
+import av
 from fastapi import HTTPException
 from fastapi.responses import StreamingResponse
+
+from framesift.pipeline.web.schema import Clock
+from framesift.tasks.media.container import open_container
+from framesift.tasks.media.faults import decoding
 
 # By the first bytes, never the name: nothing else is sent as it is, least of all HTML or SVG.
 _TYPES = {
@@ -28,6 +33,14 @@ def send_video(file: BinaryIO, size: int, wanted: str) -> StreamingResponse:
     if span:
         headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
     return StreamingResponse(_chunks(file, start, stop), 206 if span else 200, headers, media_type)
+
+
+def read_clock(file: BinaryIO) -> Clock:
+    """The index counts time from a video's start, but a browser may go by its timestamps."""
+    states_its_end = _media_type(file.read(8)) == "video/webm"
+    with decoding(file) as watched, open_container(watched) as container:
+        origin, stated = ((ticks or 0) / av.time_base for ticks in (container.start_time, container.duration))
+    return Clock(origin=origin, end=stated if states_its_end else origin + stated)
 
 
 def _media_type(head: bytes) -> str:

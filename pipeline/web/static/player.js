@@ -1,12 +1,13 @@
 // Show a still, or play a video. Where the browser can't play it, its keyframes stand in.
 
-import { filePath, url } from "./api.js";
+import { filePath, json, url } from "./api.js";
 import { h } from "./dom.js";
 import { OFFLINE, Stage } from "./stage.js";
 import { clock } from "./text.js";
 
 const SLIDE = 700; // milliseconds that a keyframe is shown for
 const NUDGE = 0.001; // seconds; a frame's own time may round to the frame before
+const ASTRAY = 0.3; // seconds
 const UNPLAYABLE = "This browser cannot play the format, so keyframes stand in.";
 
 export class Player {
@@ -16,6 +17,7 @@ export class Player {
   #video; // the loader, once it is known to play
   #origin = 0; // where the video's own clock starts
   #slides;
+  #closed = false;
   #note = h("p", { class: "notice", role: "status" });
   #button = h("button", { class: "play", onclick: () => (this.playing ? this.pause() : this.play()) });
   #slider = h("input", { type: "range", step: 0.04, "aria-label": "Time" });
@@ -39,7 +41,10 @@ export class Player {
     this.time = time ?? 0;
     this.stage.show({ time: this.time }, false);
     this.#draw();
-    this.#loadVideo();
+    json(filePath(file.file, "clock")).then(
+      (stamps) => this.#loadVideo(stamps),
+      ({ status }) => this.#standIn(status === 409 ? OFFLINE : UNPLAYABLE),
+    );
   }
 
   isAt(time) {
@@ -69,11 +74,10 @@ export class Player {
     this.seek(this.#video ? this.#videoTime() : this.time);
   }
 
-  /** A video keeps its connection open, and a browser makes only six to one server. */
   close() {
+    [this.#closed, this.playing] = [true, false];
     clearInterval(this.#slides);
-    this.#loader.removeAttribute("src");
-    this.#loader.load();
+    this.#unload();
   }
 
   #controls() {
@@ -83,28 +87,45 @@ export class Player {
     return h("div", { class: "row controls" }, this.#button, this.#slider, this.#clock);
   }
 
-  #loadVideo() {
+  #loadVideo({ origin, end }) {
+    if (this.#closed) return;
     const video = Object.assign(this.#loader, { src: url(filePath(this.file.file, "video")) });
-    const standIn = () => {
-      this.pause();
-      this.close();
-      this.#video = null;
-      video.remove();
-      this.#note.textContent ||= UNPLAYABLE;
-      this.seek(this.time);
-    };
     const start = () => {
-      if (!video.videoWidth) return standIn(); // it can decode the sound only
+      if (!video.videoWidth) return this.#standIn(); // it can decode the sound only
       clearInterval(this.#slides);
-      [this.#video, this.#origin] = [video, video.currentTime];
+      // Some browsers start every clock at 0. Those that go by the timestamps show it in one of two ways.
+      const stamped = video.currentTime > origin / 2 || video.duration > end - origin / 2;
+      this.#origin = origin > 0 && stamped ? origin : 0;
+      this.#video = video;
       this.seek(this.time);
       if (this.playing) this.play();
     };
     video.addEventListener("loadeddata", start, { once: true });
-    video.addEventListener("seeked", () => this.stage.layer.before(video), { once: true });
-    video.onerror = standIn;
+    video.onseeked = () => {
+      if (video.seeking) return;
+      // A seek can fall short without an error, and another frame must not pass for this one.
+      if (!this.playing && Math.abs(this.#videoTime() - this.time) > ASTRAY) this.#standIn();
+      else if (!video.parentNode) this.stage.layer.before(video);
+    };
+    video.onerror = () => this.#standIn();
     video.ontimeupdate = () => this.playing && this.#moved(this.#videoTime());
     video.onpause = () => video.paused && this.pause();
+  }
+
+  #standIn(note = UNPLAYABLE) {
+    if (this.#closed) return;
+    this.pause();
+    this.#video = null;
+    this.#unload();
+    this.#note.textContent = note;
+    this.seek(this.time);
+  }
+
+  /** A video keeps its connection open, and a browser makes only six to one server. */
+  #unload() {
+    this.#loader.remove();
+    this.#loader.removeAttribute("src");
+    this.#loader.load();
   }
 
   #videoTime() {

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.pipeline.web.served import IN_FILM, IN_QUERY, MARKUP, chromium, corners, serving
+from tests.pipeline.web.served import IN_FILM, IN_QUERY, MARKUP, chromium, corners, serving, with_poster
+from tests.samples import textured, write_video
 
 TOKEN = "open-sesame"
 
@@ -125,6 +126,18 @@ def test_pause_a_video_filter_and_export(page):
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").click()
     assert download.value.path().read_text().splitlines()[1].endswith(",'=1+1,1950")
+
+
+def test_times_count_from_the_start_of_a_video_whose_clock_starts_late(page, tmp_path):
+    frames = [with_poster(9, IN_FILM) if second == 3 else textured(50) for second in range(5)]
+    page.locator("#picker").set_input_files(
+        write_video(tmp_path / "late.mkv", frames, 1, times=[5, 6, 7, 8, 9])
+    )
+    expect(page.locator(".query video")).to_be_visible()
+    page.get_by_label("Time").fill("3.2")
+    page.get_by_role("button", name="Search the whole frame").click()
+    expect(verified(page)).to_have_count(2)
+    assert page.locator(".query video").evaluate("video => video.currentTime") == pytest.approx(8.2, abs=0.01)
 
 
 def test_the_keyboard_is_enough_in_a_narrow_window(page, site):
