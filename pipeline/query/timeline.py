@@ -91,7 +91,7 @@ def as_edl(events: Sequence[Event]) -> str:
 def _read_clock(source: str) -> Clock:
     with open_media(source) as file, open_video(file) as video:
         stated, timecode = video.rate, video.timecode()
-    rate = RationalTime.nearest_smpte_timecode_rate(float(stated))
+    rate = RationalTime.nearest_smpte_timecode_rate(max(float(stated), 12))  # it has none for less
     can_drop = Fraction(rate).limit_denominator(1001) in (Fraction(30000, 1001), Fraction(60000, 1001))
     if not timecode:
         return Clock(rate, 0, can_drop)

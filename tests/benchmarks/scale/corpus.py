@@ -70,20 +70,26 @@ def built(data: Path, folder: Path, count: int, with_oxford: bool = False) -> Bu
     return Built(index, *json.loads(record.read_text()))
 
 
-def measure(*arguments: object, program: Path = Path(sys.executable).with_name("framesift")) -> Measured:
-    """Run a command, and watch the memory of its process and of each child."""
-    start, peaks = time.perf_counter(), {}
-    process = psutil.Popen([program, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+def measure(*arguments: object, until: str | None = None) -> Measured:
+    """Run a command, or stop it once it says `until`, and watch the memory of its process and each child."""
+    start, peaks, stopped = time.perf_counter(), {}, False
+    command = [Path(sys.executable).with_name("framesift"), *map(str, arguments)]
+    process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     while True:
-        with suppress(subprocess.TimeoutExpired):
+        try:
             output, messages = process.communicate(timeout=0.25)
             break
+        except subprocess.TimeoutExpired as waiting:
+            said = (waiting.stderr or b"").decode()
         with suppress(psutil.Error, OSError, IndexError):  # one has just ended
             for member in (process, *process.children(recursive=True)):
                 status = Path(f"/proc/{member.pid}/status").read_text()
                 peaks[member.pid] = int(status.split("VmHWM:")[1].split()[0]) << 10
+        if until and until in said and not stopped:
+            process.terminate()
+            stopped = True
     seconds = time.perf_counter() - start
-    if process.returncode:
+    if process.returncode and not stopped:
         raise RuntimeError(f"{arguments[0]} failed: {messages.decode()}")
     driver = peaks.pop(process.pid, 0)
     return Measured(output.decode(), messages.decode(), seconds, driver, max(peaks.values(), default=0))
