@@ -9,7 +9,6 @@ from framesift import pipeline
 from framesift.pipeline.cli.computing import computing
 from framesift.pipeline.cli.options import FormatOption, IndexArgument, SheetOption, check_target
 from framesift.pipeline.cli.output import print_rows, say
-from framesift.tasks.errors import UsageError
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -33,21 +32,19 @@ def duplicates(
     workers: int | None,
 ) -> None:
     """List copies and partial copies among stills and shots. It deletes nothing."""
-    if groups and against is not None:
-        raise UsageError("Give either --groups or --against: groups are made within one index.")
     check_target(sheet, indexes=filter(None, [index, against]))
-    found = pipeline.duplicates(index, client, against=against, workers=workers, progress=True)
-    if groups:
+    found = pipeline.duplicates(index, client, against=against, groups=groups, workers=workers, progress=True)
+    if found.groups is not None:
         from framesift.pipeline.stages.duplicates_report import Member
 
-        print_rows(list(map(vars, found.groups())), [field.name for field in fields(Member)], format)
+        print_rows(list(map(vars, found.groups)), [field.name for field in fields(Member)], format)
     else:
         pages = ["a_page", "b_page"] * any(pair.a_page or pair.b_page for pair in found.pairs)
         print_rows(list(map(vars, found.pairs)), _FIELDS + pages, format)
-    if format == "table" and not (found.groups() if groups else found.pairs):
+    if format == "table" and not (found.groups if groups else found.pairs):
         say("There are no groups of copies." if groups else "There are no duplicates.")
     if sheet:
-        found.sheet(groups).save(sheet)
+        found.sheet().save(sheet)
 
 
 COMMANDS = [duplicates]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,9 +17,9 @@ from framesift.pipeline.store.folder import DamagedIndexError
 from framesift.pipeline.store.manifest import read_manifest
 from framesift.pipeline.store.segment import mask_to_rows
 from framesift.pipeline.store.snapshot import Snapshot
-from framesift.tasks.arrays import Bools, Int64s
+from framesift.tasks.arrays import Bools, Int32s, Int64s
 from framesift.tasks.copies.links import Link, among_twins, twin_link
-from framesift.tasks.errors import FramesiftError
+from framesift.tasks.errors import FramesiftError, UsageError
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -31,27 +32,31 @@ def duplicates(
     client: "Client | None" = None,
     *,
     against: Location | None = None,
+    groups: bool = False,
     workers: int | None = None,
     progress: bool = False,
 ) -> Duplicates:
     """Find the copies and partial copies among the stills and shots of `index`. It changes nothing.
 
     against: another index. Then only pairs with `a` from `index` and `b` from that one are found.
+    groups: also gather the copies into groups, and say which to keep.
     client: any Dask client. Without one, `workers` processes run on this machine (default: one a core).
     """
+    if groups and against is not None:
+        raise UsageError("Groups are made within one index; against another, there are only pairs.")
     snapshots = [Snapshot.open(location) for location in (index, against) if location is not None]
     with Runner(client, workers, progress=progress) as runner:
         try:
             with nullcontext(snapshots) if against is None else comparable(runner, snapshots) as alike:
                 keyframes = Keyframes(alike)
-                return Duplicates(keyframes, _find(runner, keyframes))
+                return Duplicates(keyframes, _find(runner, keyframes, groups), groups)
         except DamagedIndexError:
             if all(read_manifest(snapshot.folder) == snapshot.manifest for snapshot in snapshots):
                 raise
             raise FramesiftError("The index was changed meanwhile. Run the command again.") from None
 
 
-def _find(runner: Runner, keyframes: Keyframes) -> list[Link]:
+def _find(runner: Runner, keyframes: Keyframes, roles: bool) -> list[Link]:
     parts = keyframes.parts
     runner.expect(len(parts) // 2)
     hashes = np.concatenate([np.empty(0, np.int64), *runner.map(fingerprints, parts)])
@@ -64,7 +69,7 @@ def _find(runner: Runner, keyframes: Keyframes) -> list[Link]:
     others = [[part for part in parts if part.side != side or not keyframes.two_sided] for side in (0, 1)]
     jobs = [(part, others[part.side]) for part in parts]
     candidates = runner.map(shortlist, jobs, Stage("Joining", "segments"))
-    links += _verified(runner, parts, np.concatenate([np.empty((0, 3), np.int32), *candidates]))
+    links += _verified(runner, parts, np.concatenate([np.empty((0, 3), np.int32), *candidates]), roles)
     return [each for link in links for each in among_twins(link, twins)]
 
 
@@ -90,8 +95,8 @@ def _narrowed(part: Part, active: Bools) -> Part:
     return part._replace(entry=part.entry._replace(removed=mask_to_rows(idle)))
 
 
-def _verified(runner: Runner, parts: Sequence[Part], candidates: np.ndarray) -> list[Link]:
-    """Verify the shortlists in turns. A keyframe goes on only while it finds copies, so look-alikes cost little."""
+def _verified(runner: Runner, parts: Sequence[Part], candidates: Int32s, roles: bool) -> list[Link]:
+    """Verify shortlists in turns. A keyframe goes on while it finds copies, so look-alikes cost little."""
     owners, others, turns = candidates.T
     codes = _codes(owners, others)
     links: list[Link] = []
@@ -101,7 +106,8 @@ def _verified(runner: Runner, parts: Sequence[Part], candidates: np.ndarray) -> 
         fresh = np.setdiff1d(codes[due], tried)
         jobs = _checks(parts, np.column_stack(np.divmod(fresh, 1 << 32)))
         runner.expect(len(jobs) // 2)
-        links += [link for found in runner.map(verify, jobs, Stage("Verifying", "batches")) for link in found]
+        for found in runner.map(partial(verify, roles), jobs, Stage(f"Verifying {turn + 1}", "batches")):
+            links += found
         tried = np.concatenate([tried, fresh])
         linked = np.array([(link.a.keyframe, link.b.keyframe) for link in links], np.int64).reshape(-1, 2)
         going = owners[due & np.isin(codes, _codes(*linked.T))]

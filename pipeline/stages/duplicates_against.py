@@ -60,5 +60,5 @@ def _rebuilt(runner: Runner, snapshot: Snapshot, lender: Snapshot, scratch: str)
 def _check_shared(scratch: str) -> None:
     if not os.path.isdir(scratch):
         raise FramesiftError(
-            f"The workers cannot see {scratch}. Set TMPDIR to a folder that they share with this machine. {_ADVICE}"
+            f"The workers cannot see {scratch}. Set TMPDIR to a folder that they share. {_ADVICE}"
         )

@@ -54,7 +54,7 @@ def fingerprints(part: Part) -> Int64s:
 
 
 def shortlist(job: tuple[Part, Sequence[Part]]) -> Int32s:
-    """Rows of (keyframe, candidate, turn): the likely copies, among the other parts, of the first's keyframes."""
+    """Rows of (keyframe, candidate, turn): the likely copies of a part's keyframes among other parts."""
     from framesift.tasks.copies.join import Shortlists
     from framesift.tasks.copies.probes import choose_probes
 
@@ -70,7 +70,7 @@ def shortlist(job: tuple[Part, Sequence[Part]]) -> Int32s:
     return np.column_stack([part.first + rows, found["keyframe"][rows, ranks], turns]).astype(np.int32)
 
 
-def verify(checks: Checks) -> list[Link]:
+def verify(roles: bool, checks: Checks) -> list[Link]:
     """The links of those pairs that are copies."""
     from framesift.tasks.copies.alignment import features_of
     from framesift.tasks.copies.look import Look
@@ -92,7 +92,7 @@ def verify(checks: Checks) -> list[Link]:
             keyframe, features_of(segment.postings, number), look, None if row.time is None else row.source
         )
 
-    return list(filter(None, (judge(exhibit(a), exhibit(b)) for a, b in checks.pairs.tolist())))
+    return list(filter(None, (judge(exhibit(a), exhibit(b), roles) for a, b in checks.pairs.tolist())))
 
 
 def _candidates(part: Part, segment: Segment) -> "Candidates":

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from framesift.pipeline.stages.duplicates_jobs import Part
@@ -11,7 +10,6 @@ from framesift.pipeline.store.segment import Segment
 from framesift.pipeline.store.snapshot import Keyframe, Snapshot
 from framesift.tasks.copies.grouping import group
 from framesift.tasks.copies.links import Link
-from framesift.tasks.errors import UsageError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -94,23 +92,24 @@ class Keyframes:
 
 
 class Duplicates:
-    """`pairs` is in order of name, and holds two stills or shots at most once."""
+    """`pairs` is in order of name, and holds two stills or shots at most once.
 
-    def __init__(self, keyframes: Keyframes, links: Sequence[Link]) -> None:
+    `groups` lists the members of all groups, each group's best first; it is None unless it was asked for.
+    """
+
+    def __init__(self, keyframes: Keyframes, links: Sequence[Link], grouped: bool) -> None:
         self._keyframes = keyframes
         self._names = {end.keyframe: keyframes.name(end.keyframe) for link in links for end in link[:2]}
         self._links = self._best_by_shots(links)
         self.pairs = [self._pair(link) for link in self._links]
+        self._members = self._group() if grouped else []
+        self.groups = [member for member, _ in self._members] if grouped else None
 
-    def groups(self) -> list[Member]:
-        """The members of all groups, each group's best first."""
-        return [member for member, _ in self._members]
-
-    def sheet(self, groups: bool = False) -> "Image":
-        """Draw the pairs, the least overlap first, or the groups. It needs none of the sources."""
+    def sheet(self) -> "Image":
+        """Draw the groups if there are any, or else the pairs, the least overlap first."""
         from framesift.pipeline.stages.duplicates_sheet import draw_groups, draw_pairs
 
-        if groups:
+        if self._members:
             return draw_groups(self._keyframes, self._members)
         return draw_pairs(self._keyframes, sorted(self._links, key=lambda link: round(link.overlap, 1)))
 
@@ -137,11 +136,8 @@ class Duplicates:
         overlap = round(link.overlap, 3)
         return Pair(a.source, b.source, a.time, b.time, link.inliers, overlap, a.page, b.page, link.mirrored)
 
-    @cached_property
-    def _members(self) -> list[tuple[Member, int]]:
-        """With their keyframes."""
-        if self._keyframes.two_sided:
-            raise UsageError("Groups are made within one index; against another, there are only pairs.")
+    def _group(self) -> list[tuple[Member, int]]:
+        """The members, with their keyframes."""
         linked = sorted(
             {end.keyframe for link in self._links for end in link[:2]}, key=self._names.__getitem__
         )

@@ -26,7 +26,7 @@ STRETCH_GAIN = 1.25  # a change of proportions is believed if it fits this much 
 REACH = 4  # tolerances within which a match still tells of a bend
 BEND_POINTS, BEND_GAIN = 12, 1.22  # a bend is believed if this many points fit it this much better
 
-# The map's linear part is a sum of two of these: the first two turn, the next two mirror, the last two stretch.
+# A map's linear part is a sum of two of these: the first two turn, the next mirror, the last stretch.
 _BASES = np.array(
     [[1, 0, 0, 1], [0, -1, 1, 0], [-1, 0, 0, 1], [0, 1, 1, 0], [1, 0, 0, 0], [0, 0, 0, 1]], float
 )
@@ -83,7 +83,7 @@ def align(first: Postings, second: Postings) -> Alignment:
 
 
 def _bend(points: Doubles) -> float:
-    """The size of the smooth field of shifts in rows (du, dv, u, v, tolerance, vote), if it is no accident."""
+    """The size of the smooth field of shifts in rows (du, dv, u, v, tolerance, vote), unless by chance."""
     if len(points) < BEND_POINTS:
         return 0.0
     shifts, tolerance = points[:, :2], points[:, 4]
@@ -114,7 +114,7 @@ def _as_query(postings: Postings) -> Query:
 
 @kernel
 def _tighten(points: Doubles, bases: Doubles, affine: Doubles) -> float:
-    """Refit the flat `affine` to rows (x, y, u, v, tolerance, vote), ever less tolerantly; give its support."""
+    """Refit the flat `affine` to rows (x, y, u, v, tolerance, vote), ever more tightly; give its support."""
     a, b, c, d, e, f = affine
     support = 0.0
     for looseness in 6.0, 3.0, 1.5, 1.0, 1.0, 1.0:

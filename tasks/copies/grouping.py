@@ -11,6 +11,7 @@ MIN_OVERLAP = (
 )
 MIN_COMMON = 0.04  # of the best, which all members must show; the two halves of a diptych have none
 COMPRESSED = 2.5  # a file that is this many times smaller than another has lost what thumbnails don't show
+FAITHFUL = 0.35  # of their features, which two good copies of one size share
 
 
 def group(links: Iterable[Link], sizes: Sequence[int | None]) -> list[dict[int, bool]]:
@@ -25,24 +26,17 @@ def group(links: Iterable[Link], sizes: Sequence[int | None]) -> list[dict[int, 
             near[link.a.keyframe][link.b.keyframe] = link
             near[link.b.keyframe][link.a.keyframe] = link.reversed()
 
-    def compressed(a: int, b: int) -> bool:
-        return COMPRESSED * (sizes[a] or 0) < (sizes[b] or 0)
-
     def replaces(a: int, b: int) -> bool:
-        return near[a][b].a.role is Role.SUBSTITUTE and bool(sizes[a] and sizes[b]) and not compressed(a, b)
-
-    def derived(a: int, b: int) -> bool:
-        own, other = near[a][b].a.role, near[a][b].b.role
-        if Role.MOUNT in (own, other):
-            return own is Role.MOUNT
-        return other is not Role.NONE and (own is Role.NONE or compressed(a, b))
+        link, size, other = near[a][b], sizes[a], sizes[b]
+        return link.a.role is Role.SUBSTITUTE and bool(size and other and size >= _bytes_needed(link) * other)
 
     def merit(a: int) -> tuple[int, ...]:
-        """Not made from another; the way round that most are; standing in for most; the largest file."""
+        """Not made from another; the way round that most are; standing in for most; most like the rest."""
         return (
-            -sum(derived(a, b) for b in near[a]),
-            sum(not link.mirrored for link in near[a].values()),
+            -sum(map(_is_derived, near[a].values())),
+            sum(link.upright for link in near[a].values()),
             sum(replaces(a, b) for b in near[a]),
+            sum(link.inliers for link in near[a].values()),
             sizes[a] or 0,
             -a,
         )
@@ -61,6 +55,22 @@ def group(links: Iterable[Link], sizes: Sequence[int | None]) -> list[dict[int, 
             groups.append(members)
             taken.update(members)
     return groups
+
+
+def _is_derived(link: Link) -> bool:
+    """Whether its first end is the second in a frame, or a part or a reduction of it."""
+    if Role.MOUNT in (link.a.role, link.b.role):
+        return link.a.role is Role.MOUNT
+    return link.a.role is Role.NONE and link.b.role is not Role.NONE
+
+
+def _bytes_needed(link: Link) -> float:
+    """How large a substitute's file must be, against the other's. Thumbnails don't show all compression."""
+    if link.b.role is not Role.SUBSTITUTE:
+        return 1 / COMPRESSED
+    if link.matched < FAITHFUL:  # one of the two has lost detail, and only the bytes can tell which
+        return COMPRESSED
+    return 1 if link.upright else 1 / COMPRESSED
 
 
 def _common(first: Box, second: Box) -> Box | None:

@@ -1,4 +1,4 @@
-"""Join one segment's probes with the inverted lists of others, and shortlist each keyframe's likely copies."""
+"""Join a segment's probes with the inverted lists of others, to shortlist each keyframe's likely copies."""
 
 import math
 from typing import Any
@@ -21,7 +21,7 @@ MIN_SCORE, HUB_SCORE = 1.2, 6.0  # a cell with a perfect match scores 1
 MAX_TURN, MAX_ZOOM = 14, 6  # steps by which a match may differ from its anchor
 SPREAD = 0.25  # how wrong an anchor's map gets, per distance from it
 
-_AHEAD = 6  # probes whose lists are being fetched
+_AHEAD = 3  # probes whose lists are being fetched
 _WEIGHTS = np.exp(-((np.arange(MAX_DISTANCE + 1) / 24) ** 2)).astype(np.float32)
 _MATCH = np.dtype([("probe", np.uint32), ("row", np.uint32), ("weight", np.float32)])
 
@@ -76,10 +76,10 @@ def _join(
     for keyframe in range(len(own)):
         for probe in range(probes.starts[keyframe], probes.starts[keyframe + 1]):
             prefetch(firsts, probes.words[min(probe + 2 * _AHEAD, last)])
-            coming = firsts[probes.words[min(probe + _AHEAD, last)] & ~1]
-            prefetch(postings.keyframes, coming)
-            for line in range(4):
-                prefetch(signatures, 2 * coming + 8 * line)
+            coming = probes.words[min(probe + _AHEAD, last)] & ~1
+            prefetch(postings.keyframes, firsts[coming])
+            for row in range(np.int64(firsts[coming]), np.int64(firsts[coming + 2]), 4):
+                prefetch(signatures, 2 * row)
             word, low, high = probes.words[probe], probes.signatures[probe, 0], probes.signatures[probe, 1]
             for row in range(np.uint64(firsts[word & ~1]), np.uint64(firsts[(word | 1) + 1])):
                 distance = count_bits(signatures[row, 0] ^ low) + count_bits(signatures[row, 1] ^ high)

@@ -1,4 +1,4 @@
-"""How alike two aligned thumbnails are, cell by cell, so that a caption spoils only the cells that it hides."""
+"""How alike two aligned thumbnails are, cell by cell, so that a caption spoils only what it hides."""
 
 import math
 from typing import NamedTuple

@@ -32,8 +32,10 @@ class Link(NamedTuple):
     a: End
     b: End
     inliers: int
+    matched: float  # the inliers, as a share of the features of the one that has fewer
     overlap: float  # the share of the wider view that both show
     mirrored: bool
+    upright: bool  # neither mirrored nor turned
 
     def between(self, a: int, b: int) -> "Link":
         return self._replace(a=self.a._replace(keyframe=a), b=self.b._replace(keyframe=b))
@@ -44,7 +46,8 @@ class Link(NamedTuple):
 
 def twin_link(a: int, b: int, features: int) -> Link:
     """Twins are keyframes that the index holds identically."""
-    return Link(End(a, WHOLE, Role.SUBSTITUTE), End(b, WHOLE, Role.SUBSTITUTE), features, 1.0, False)
+    ends = End(a, WHOLE, Role.SUBSTITUTE), End(b, WHOLE, Role.SUBSTITUTE)
+    return Link(*ends, features, matched=1.0, overlap=1.0, mirrored=False, upright=True)
 
 
 def among_twins(link: Link, twins: Mapping[int, Sequence[int]]) -> Iterator[Link]:

@@ -8,7 +8,7 @@ from framesift.tasks.arrays import Bools, Int64s, UInt8s, UInt16s, UInt32s, UInt
 from framesift.tasks.retrieval.inversion import words_of
 from framesift.tasks.retrieval.postings import Postings
 
-PROBES = 320  # the largest features, which outlast shrinking and compression
+PROBES = 192  # the largest features, which outlast shrinking and compression
 
 
 class Probes(NamedTuple):

@@ -19,6 +19,7 @@ MIN_EXTENT = 0.2  # with less detail in common, which may be a caption, the plai
 MAX_PLAIN = 4.0
 MOSTLY = 0.6  # if neither shows this much of the other, they must agree throughout, as two crops do
 THROUGHOUT = 0.97
+MAX_TILT = 0.01  # radians, of an upright copy
 WHOLLY = 0.93  # the share of another that a picture must show to stand in for it
 
 
@@ -44,8 +45,11 @@ class Exhibit(NamedTuple):
     video: int | None  # its source's number, or None for a still
 
 
-def judge(a: Exhibit, b: Exhibit) -> Link | None:
-    """Their link, if both the features and the thumbnails say that they are copies."""
+def judge(a: Exhibit, b: Exhibit, roles: bool) -> Link | None:
+    """Their link, if both the features and the thumbnails say that they are copies.
+
+    `roles` are those of stills, and take as long again to find.
+    """
     a, b = sorted((a, b), key=lambda exhibit: exhibit.look.order)  # so that their numbers decide nothing
     limits = FOOTAGE if a.video != b.video else STILLS if a.video is None else ONE_VIDEO
     affine, inliers, bend = align(a.features, b.features)
@@ -71,11 +75,13 @@ def judge(a: Exhibit, b: Exhibit) -> Link | None:
     if not found or not _passes(found, overlap, contained, limits):
         return None
 
-    stills = limits is STILLS
-    a_role = standing_in(a.look, b.look, back) if stills and of_b > WHOLLY else Role.NONE
-    b_role = standing_in(b.look, a.look, forth) if stills and of_a > WHOLLY else Role.NONE
+    roles = roles and limits is STILLS
+    a_role = standing_in(a.look, b.look, back) if roles and of_b > WHOLLY else Role.NONE
+    b_role = standing_in(b.look, a.look, forth) if roles and of_a > WHOLLY else Role.NONE
     ends = End(a.keyframe, _box(in_a, a.look), a_role), End(b.keyframe, _box(in_b, b.look), b_role)
-    return Link(*ends, inliers, overlap, mirrored=bool(np.linalg.det(forth) < 0))
+    matched = inliers / min(len(a.features.keyframes), len(b.features.keyframes))
+    upright = bool(min(affine[0, 0], affine[1, 1]) > abs(affine[0, 1]) / MAX_TILT)
+    return Link(*ends, inliers, matched, overlap, bool(np.linalg.det(forth) < 0), upright)
 
 
 def _compare(coarse: Look, fine: Look, transform: Doubles, shared: Floats) -> Likeness | None:

@@ -9,7 +9,7 @@ from tests.benchmarks.duplicates.edits import EDITS, MARKS
 
 HALVES = "development", "report"  # the thresholds were chosen on the first
 
-# The files of each set; how many in a row show one thing; and, of a half, how many are edited, marked or left.
+# Each set's files; how many in a row show one thing; and how many of a half are edited, marked and left.
 _SETS = {
     "oxford": ("oxford/images/*.jpg", 1, (30, 16, 150)),
     "ukbench": ("ukbench/*.jpg", 4, (48, 32, 160)),

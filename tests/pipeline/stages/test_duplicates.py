@@ -74,7 +74,7 @@ def stills(client, tmp_path_factory):
 @pytest.fixture(scope="module")
 def found(client, stills):
     before = files_in(stills)
-    result = duplicates(stills, client)
+    result = duplicates(stills, client, groups=True)
     assert files_in(stills) == before
     return result
 
@@ -110,7 +110,7 @@ def test_many_identical_files_are_each_paired_with_the_first(found):
 
 
 def test_groups_keep_whatever_shows_something_of_its_own(found):
-    members = {Path(member.source).stem: member for member in found.groups()}
+    members = {Path(member.source).stem: member for member in found.groups}
     assert len({(family(name), member.group) for name, member in members.items()}) == 6
     assert members["edit-original"].best and members["dull-whole"].best and members["twin-00"].best
     for name in "edit-caption", "form-100", "form-700", "tone-colour", "tone-grey":
@@ -123,8 +123,8 @@ def test_the_result_does_not_depend_on_segments(client, stills, found, index, mo
     monkeypatch.setattr(merging, "SEGMENT_KEYFRAMES", 12)
     build(Path(found.pairs[0].a).parent, index, client, vocabulary=stills)
     assert len(list((index / "segments").iterdir())) > 3
-    again = duplicates(index, client)
-    assert (again.pairs, again.groups()) == (found.pairs, found.groups())
+    again = duplicates(index, client, groups=True)
+    assert (again.pairs, again.groups) == (found.pairs, found.groups)
 
 
 def test_a_collage_is_paired_with_its_parts_and_joins_no_group(client, stills, archive, index):
@@ -134,9 +134,9 @@ def test_a_collage_is_paired_with_its_parts_and_joins_no_group(client, stills, a
     Image.fromarray(np.vstack(rows)).save(archive / "collage.png")
     build(archive, index, client, vocabulary=stills)
     remove(index, archive / "part3.png", client)
-    result = duplicates(index, client)
+    result = duplicates(index, client, groups=True)
     assert list(named(result.pairs)) == [("collage", f"part{seed}") for seed in range(3)]
-    assert result.groups() == []
+    assert result.groups == []
 
 
 def test_shots_pages_and_stills_are_paired_once_and_all_kept(client, stills, archive, index):
@@ -146,7 +146,7 @@ def test_shots_pages_and_stills_are_paired_once_and_all_kept(client, stills, arc
     Image.fromarray(third[17]).save(archive / "frame.png")
     photo(7).save(archive / "book.tif", save_all=True, append_images=[photo(8), photo(7)])
     build(archive, index, client, vocabulary=stills)
-    result = duplicates(index, client)
+    result = duplicates(index, client, groups=True)
     book, repeat, reuse, still = result.pairs
     assert list(named(result.pairs)) == [
         ("book", "book"),
@@ -157,7 +157,7 @@ def test_shots_pages_and_stills_are_paired_once_and_all_kept(client, stills, arc
     assert (book.a_page, book.b_page) == (1, 3)
     assert repeat.a_time < 3 and repeat.b_time >= 6 and 3 <= reuse.a_time < 6 and reuse.b_time >= 3
     assert still.a_time is None and still.b_time < 3
-    assert [member.keep for member in result.groups()] == [True] * 8
+    assert [member.keep for member in result.groups] == [True] * 8
 
 
 @pytest.fixture
@@ -181,7 +181,7 @@ def test_leaks_are_found_from_whichever_sources_are_at_hand(client, split):
     assert list(named(result.pairs)) == leaks
     assert result.sheet().width > 800
     with pytest.raises(UsageError, match="only pairs"):
-        result.groups()
+        duplicates(train, client, against=test, groups=True)
 
     shutil.rmtree(split / "test")
     assert list(named(duplicates(test, client, against=train).pairs)) == [("leak", "0"), ("1", "1")]
@@ -199,7 +199,7 @@ def test_the_command_prints_pairs_and_draws_them(stills, found, tmp_path):
     fields = "a", "b", "a_time", "b_time", "inliers", "overlap"
     assert status == 0
     assert json.loads(output) == [{name: getattr(pair, name) for name in fields} for pair in found.pairs]
-    assert Image.open(tmp_path / "s.png").size == found.sheet().size != found.sheet(groups=True).size
+    assert Image.open(tmp_path / "s.png").width > 2 * found.sheet().width - 200
 
 
 def test_the_command_draws_over_no_source(stills, found):

@@ -7,8 +7,10 @@ from framesift.tasks.copies.links import WHOLE, End, Link, Role, among_twins, tw
 NONE, MOUNT, VERSION, SUBSTITUTE = Role
 
 
-def link(a, b, roles=(NONE, NONE), overlap=1.0, shared=WHOLE, mirrored=False):
-    return Link(End(a, shared, roles[0]), End(b, WHOLE, roles[1]), 50, overlap, mirrored)
+def link(a, b, roles=(NONE, NONE), overlap=1.0, shared=WHOLE, mirrored=False, matched=0.6):
+    return Link(
+        End(a, shared, roles[0]), End(b, WHOLE, roles[1]), 50, matched, overlap, mirrored, not mirrored
+    )
 
 
 def test_the_best_is_the_one_that_the_others_are_made_from_whatever_their_bytes():
@@ -28,6 +30,12 @@ def test_the_best_is_the_way_round_that_most_copies_are():
 def test_a_file_is_not_given_up_for_a_far_smaller_one_or_for_a_part_of_a_file():
     assert group([link(0, 1, (SUBSTITUTE, NONE))], [10, 100]) == [{0: True, 1: True}]
     assert group([twin_link(0, 1, 50)], [None, 100]) == [{0: True, 1: True}]
+
+
+def test_of_two_that_differ_in_fine_detail_only_a_far_smaller_file_may_go():
+    unlike = [link(0, 1, (SUBSTITUTE, SUBSTITUTE), matched=0.1)]
+    assert group(unlike, [120, 100]) == [{0: True, 1: True}]
+    assert group(unlike, [20, 100]) == [{0: False, 1: True}]
 
 
 def test_nothing_joins_through_a_collage_or_a_chain():
