@@ -17,7 +17,7 @@ from framesift.pipeline.stages.classify_examples import Example, Examples
 from framesift.pipeline.stages.classify_listing import is_index, keyframe_examples, list_examples
 from framesift.pipeline.stages.classify_method import Arrays, Classifier, Verdicts, make_classifier
 from framesift.pipeline.stages.classify_report import report
-from framesift.pipeline.stages.encoding import load_kernels
+from framesift.pipeline.stages.encoding import sample_descriptors
 from framesift.pipeline.store.analyses import Matrix, Model
 from framesift.pipeline.store.classifiers import (
     SUFFIX,
@@ -27,6 +27,7 @@ from framesift.pipeline.store.classifiers import (
     write_classifier,
 )
 from framesift.tasks.arrays import UInt8s
+from framesift.tasks.encoding.grid import Grid
 from framesift.tasks.errors import UsageError
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def classify(
     if save:
         check_free(save)
     with Runner(client, workers, progress=progress) as runner:
-        runner.warm_up(load_kernels)
+        runner.warm_up(partial(sample_descriptors, np.zeros((1, 1), np.uint8), Grid(), 1))
         training = Examples(runner, []) if saved else _labelled(list_examples(runner, train), train)
         testing = Examples(runner, []) if test is None else list_examples(runner, test)
         _spare_sources([sheet, model_sheet], [training, testing])

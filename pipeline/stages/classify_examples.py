@@ -77,9 +77,8 @@ class Examples:
             chosen = _evenly(chosen, most)
         size = min(max(-(-len(chosen) // (4 * self.runner.workers)), _LEAST_SHARD), _MOST_SHARD)
         shards = [chosen[start : start + size] for start in range(0, len(chosen), size)]
-        index = self.snapshot and _Index(
-            self.snapshot.folder, self.snapshot.manifest.segments, self.snapshot.firsts
-        )
+        held = self.snapshot
+        index = _Index(held.folder, held.manifest.segments, held.firsts) if held else None
         outcomes = self.runner.map_shards(
             partial(_describe, function, index), shards, Stage(stage, "pictures")
         )

@@ -38,8 +38,11 @@ class Features:
             from framesift.pipeline.stages.topic_fitting import fit_topics
 
             runner = examples.runner
-            where = {"client": runner.dask_client()} if runner.remote else {"workers": runner.workers}
-            model = {**model, **fit_topics(rows, "plsa", self.topics, **where).arrays()}  # type: ignore[arg-type]
+            client, workers = (runner.dask_client(), None) if runner.remote else (None, runner.workers)
+            model = {
+                **model,
+                **fit_topics(rows, "plsa", self.topics, client=client, workers=workers).arrays(),
+            }
             rows = _fold_in(model, rows)
         return model, rows, labels
 

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,17 +19,17 @@ def report(
     """The accuracy over the labelled pictures, that of each class, and every prediction."""
     names, places = [*trained.classes, *classifier.refusals], {n: at for at, n in enumerate(trained.classes)}
     truth = _comparable([example.label for example in examples], trained.classes)
-    labelled = np.flatnonzero([label is not None for label in truth])
-    wanted = np.array([places.get(truth[at] or "", -1) for at in labelled], np.int64)
+    known, labelled = [label for label in truth if label], np.flatnonzero(list(map(bool, truth)))
+    wanted = np.array([places.get(label, -1) for label in known], np.int64)
     given = Verdicts(verdicts.labels[labelled], verdicts.scores[labelled])
     right = np.where(wanted < 0, given.labels >= len(places), given.labels == wanted)
-    sizes, hits = Counter(truth[at] for at in labelled), Counter(truth[at] for at in labelled[right])
+    sizes, hits = Counter(known), Counter(compress(known, right))
     return {
         "accuracy": float(right.mean()) if len(right) else None,
         **(classifier.figures(trained.arrays, wanted, given) if len(right) else {}),
         "classes": [
             {"label": label, "pictures": sizes[label], "accuracy": hits[label] / sizes[label]}
-            for label in sorted(filter(None, sizes))
+            for label in sorted(sizes)
         ],
         "predictions": [
             {

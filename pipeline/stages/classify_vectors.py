@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, ClassVar, get_args
 
 import numpy as np
@@ -62,6 +63,7 @@ class VectorClassifier(Classifier):
         """Judge vectors, in a sandbox."""
 
     def train(self, examples: Examples) -> Arrays:
+        import_module("sklearn")  # if it is missing, say so before the long part
         features, rows, labels = self._features.learn(examples)
         readable, labels = np.unique(labels, return_inverse=True)
         if len(readable) < 2:

@@ -4,6 +4,8 @@ A small training set is solved on its kernel matrix. A large one goes through an
 (Nyström's), which compares each row with a fixed number of landmarks.
 """
 
+import math
+
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
@@ -84,7 +86,7 @@ def _group_means(rows: Rows, labels: Int64s) -> Rows:
     """Means of rows that share a class. They span what tells classes apart far better than single rows do."""
     means = []
     for members in np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1]):
-        for group in np.array_split(members, -(-LANDMARKS * len(members) // len(labels))):
+        for group in np.array_split(members, math.ceil(len(members) * min(1, LANDMARKS / len(labels)))):
             mean = rows[group].mean(axis=0, dtype=np.float32)[None]
             means.append(csr_array(mean) if issparse(rows) else mean)
     return stack(means)

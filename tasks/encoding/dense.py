@@ -50,7 +50,7 @@ class Patches(NamedTuple):
 
 def dense_sift(grey: UInt8s, grid: Grid) -> Patches:
     """Describe the patches of every scale, row by row. Any picture has at least one."""
-    parts = []
+    parts: list[Patches] = []
     for size in grid.sizes(*grey.shape[::-1]):
         # Steps of √2 are small enough for the quick, linear filter.
         grey = np.asarray(cv2.resize(grey, size)) if parts else resize(grey, size)

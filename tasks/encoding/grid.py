@@ -37,9 +37,8 @@ class Grid:
     def extents(self, width: int, height: int) -> Floats:
         """The width and height of every patch of every scale, as shares of the picture."""
         sizes = self.sizes(width, height)
-        return (PATCH / np.array(sizes, np.float32)).repeat(
-            [len(self.places(*size)) for size in sizes], axis=0
-        )
+        counts = [len(self.places(*size)) for size in sizes]
+        return np.asarray(PATCH / np.repeat(sizes, counts, axis=0), np.float32)
 
 
 @lru_cache(64)

@@ -3,7 +3,7 @@
 A pyramid's columns run through the levels from 0, a level's cells row by row, and a cell's words.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,12 +33,12 @@ def encode_pictures(
     words, weights = settings.words, level_weights(settings.levels)
     tally = np.zeros(settings.dimensions, np.int32)
     rows = [_tally(frozen(own), frozen(places), words, weights, tally) for own, places in pictures]
-    columns, counts, shares = ([row[part] for row in rows] for part in range(3))
+    columns, counts, shares = zip(*rows, strict=True)
     bag_columns = [own[: len(bag)] for own, bag in zip(columns, counts, strict=True)]
     return _matrix(counts, bag_columns, words), _matrix(shares, columns, len(tally))
 
 
-def _matrix(entries: list[np.ndarray], columns: list[Int32s], width: int) -> csr_array:
+def _matrix(entries: Sequence[np.ndarray], columns: Sequence[Int32s], width: int) -> csr_array:
     starts = np.cumsum([0, *map(len, entries)], dtype=np.int32)
     return csr_array((np.concatenate(entries), np.concatenate(columns), starts), (len(entries), width))
 
