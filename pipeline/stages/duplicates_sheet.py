@@ -61,7 +61,9 @@ def _page(rows: Sequence[Sequence[Image.Image]], captions: Sequence[str]) -> Ima
     strips: list[bytes | None] = []
     for tiles in rows:
         strip = BytesIO()
-        Image.fromarray(np.pad(np.hstack(tiles), ((_GAP, 0), (0, _GAP), (0, 0)))).save(strip, "BMP")
+        Image.fromarray(
+            np.pad(np.hstack([np.asarray(tile) for tile in tiles]), ((_GAP, 0), (0, _GAP), (0, 0)))
+        ).save(strip, "BMP")
         strips.append(strip.getvalue())
     return contact_sheet(strips or [None], captions or ["No duplicates"])
 

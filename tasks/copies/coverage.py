@@ -55,8 +55,9 @@ def _has_seam(outer: UInt8s, inner: UInt8s, transform: Doubles) -> bool:
     shift = np.array([[1, 0, -PAD], [0, 1, -PAD], [0, 0, 1]])
     padded = sampled(outer, transform @ shift, (inner.shape[0] + 2 * PAD, inner.shape[1] + 2 * PAD))
     for turns in range(4):
-        edge, within = np.rot90(inner, turns)[[0, PAD]].astype(np.int16)
-        beyond = np.rot90(padded, turns)[0, PAD:-PAD]
-        if np.median(np.abs(edge - beyond)) > SEAM * (np.median(np.abs(edge - within)) + 1):
+        beyond, within, deeper = np.rot90(padded, turns)[[0, 2 * PAD, 4 * PAD], PAD:-PAD].astype(np.int16)
+        edge = np.rot90(inner, turns)[0]  # a border that both have is no seam
+        across = np.minimum(np.abs(beyond - within), np.abs(beyond - edge))
+        if np.median(across) > SEAM * (np.median(np.abs(within - deeper)) + 1):
             return True
     return False

@@ -111,5 +111,5 @@ def _doubt(found: Likeness, overlap: float, contained: float) -> float:
 
 def _box(polygon: Floats, look: Look) -> Box:
     corners = (polygon[:, 0] + 0.5) / look.grey.shape[::-1]
-    x0, y0, x1, y1 = *corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()
+    (x0, y0), (x1, y1) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
     return x0, y0, x1, y1
