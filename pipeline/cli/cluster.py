@@ -1,5 +1,161 @@
-"""The cluster command."""
+"""The commands that cluster: the keyframes of an index, and the pixels of one picture."""
 
 from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-COMMANDS: list[Callable[..., None]] = []
+import typer
+
+from framesift import pipeline
+from framesift.pipeline.cli.computing import computing
+from framesift.pipeline.cli.embed import (
+    DistanceOption,
+    ListOption,
+    OverOption,
+    SampleOption,
+    SeedOption,
+    print_keyframes,
+    print_summary,
+)
+from framesift.pipeline.cli.options import (
+    FormatOption,
+    IndexArgument,
+    SheetOption,
+    check_target,
+    file_option,
+    parse_time,
+)
+from framesift.pipeline.cli.output import print_rows
+from framesift.tasks.errors import UsageError
+from framesift.tasks.maps.settings import ClusterMethod, ClusterSettings, Linkage, Start
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+MethodOption = Annotated[ClusterMethod, typer.Option(help="Mean shift takes k only as a hint.")]
+Weight = Annotated[float, typer.Option(metavar="WEIGHT", help="How much this cue counts.")]
+
+_SIDE = 512  # pixels along the longer side of a picture's regions
+
+
+@computing
+def cluster(
+    index: IndexArgument,
+    method: MethodOption = ClusterSettings.method,
+    k: Annotated[
+        str | None,
+        typer.Option("--k", "-k", metavar="N|auto", help="Clusters; auto chooses on a validation split."),
+    ] = None,
+    over: OverOption = "words",
+    distance: DistanceOption = None,
+    start: Annotated[Start, typer.Option(help="The first centres of k-means.")] = ClusterSettings.start,
+    restarts: Annotated[int, typer.Option(metavar="N", help="Of k-means.")] = ClusterSettings.restarts,
+    linkage: Annotated[Linkage, typer.Option(help="For agglomerative.")] = ClusterSettings.linkage,
+    bandwidth: Annotated[float | None, typer.Option(metavar="RADIUS", help="For mean shift.")] = None,
+    sample: SampleOption = ClusterSettings.sample,
+    seed: SeedOption = ClusterSettings.seed,
+    label: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Measure purity by it.  [default: label, or folders]")
+    ] = None,
+    sheet: SheetOption = None,
+    sheets: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Draw a sheet for each cluster in this new folder.")
+    ] = None,
+    listing: ListOption = False,
+    format: FormatOption = "table",
+    *,
+    client: "Client | None",
+    workers: int | None,
+) -> None:
+    """Group the keyframes into clusters of like ones."""
+    from framesift.pipeline.query.map_clusters import draw_clusters, draw_overview
+    from framesift.pipeline.store.snapshot import Snapshot
+
+    check_target(sheet, indexes=[index])
+    if sheets and sheets.exists() and (not sheets.is_dir() or any(sheets.iterdir())):
+        raise UsageError(f"--sheets takes a new or empty folder, and {sheets} is neither.")
+    summary = pipeline.cluster_keyframes(
+        index,
+        client,
+        method=method,
+        k=int(k) if k and k.isdecimal() else k,
+        over=over,
+        distance=distance,
+        start=start,
+        restarts=restarts,
+        linkage=linkage,
+        bandwidth=bandwidth,
+        sample=sample,
+        seed=seed,
+        label=label,
+        workers=workers,
+        progress=True,
+    )
+    snapshot = Snapshot.open(index)
+    if listing:
+        columns = {
+            field: snapshot.rows("clusters", field)[:, 0].tolist() for field in ("cluster", "distortion")
+        }
+        print_keyframes(snapshot, columns, format)
+    else:
+        print_summary(summary, format)
+        sizes = [{"cluster": number, "keyframes": size} for number, size in enumerate(summary["sizes"])]
+        for rows in filter(None, [summary["validation"], sizes] if format == "table" else []):
+            print()
+            print_rows(rows, list(rows[0]), format)
+    if sheet:
+        draw_overview(snapshot).save(sheet)
+    if sheets:
+        sheets.mkdir(parents=True, exist_ok=True)
+        for number, picture in draw_clusters(snapshot):
+            picture.save(sheets / f"cluster-{number:03}.jpg")
+
+
+def regions(
+    file: Annotated[str, typer.Argument(help="A picture or video.")],
+    k: Annotated[
+        str, typer.Option("--k", "-k", metavar="N,...", help="How many regions, at each granularity.")
+    ] = "2,4,8",
+    method: MethodOption = ClusterSettings.method,
+    colour: Weight = 1,
+    texture: Weight = 1,
+    position: Weight = 1,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="Seconds or h:mm:ss into a video.")] = None,
+    page: Annotated[int, typer.Option(min=1, metavar="N", help="The page of a multi-page picture.")] = 1,
+    seed: SeedOption = ClusterSettings.seed,
+    sheet: SheetOption = None,
+    masks: Annotated[Path | None, file_option("Also save each pixel's region.", ".npy")] = None,
+    format: FormatOption = "table",
+) -> None:
+    """Segment one picture into regions, by colour, texture and position."""
+    import numpy as np
+
+    from framesift.pipeline.media import open_media
+    from framesift.tasks.maps import regions as dividing
+    from framesift.tasks.media.query import read_query
+
+    given = k.replace(",", " ").split()
+    if not all(map(str.isdecimal, given)):
+        raise UsageError(f"--k takes whole numbers, such as 4 or 2,4,8, not {k!r}.")
+    counts, time = list(dict.fromkeys(map(int, given))), None if at is None else parse_time(at)
+    for target in (sheet, masks):
+        check_target(target, files=[file])
+    with open_media(file) as opened:
+        picture = read_query(opened, _SIDE**2, time, page=page, side=_SIDE)
+    found = dividing.regions(
+        picture.preview, counts, method, colour=colour, texture=texture, position=position, seed=seed
+    )
+    rows = [
+        {"k": count, **region}
+        for count, labels in zip(counts, found, strict=True)
+        for region in dividing.measure(picture.preview, labels, picture.width, picture.height)
+    ]
+    print_rows(rows, list(rows[0]), format)
+    if sheet:
+        dividing.draw(picture.preview, found).save(sheet)
+    if masks:
+        with masks.open("wb") as target_file:
+            np.save(target_file, found)
+
+
+COMMANDS: list[Callable[..., None]] = [cluster, regions]

@@ -23,8 +23,9 @@ _log = logging.getLogger("framesift")
 _USUAL_MOST = 32  # clusters that one can look through
 _CANDIDATES = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 32, 40, 50, 64)
 _FEWEST_TO_VALIDATE = 12
-_NEIGHBOURS = 10  # in the spectral method's graph
-_SHIFT_AXES, _SHIFT_SEEDS = 8, 300  # in more dimensions a sample shows no peaks of density
+_NEIGHBOURS = 10  # in the spectral method's graph, or a tenth of a cluster if that is more
+_SHIFT_AXES = 8  # in more dimensions a sample shows no peaks of density
+_SHIFT_STARTS = 32
 _LOWEST_PEAK = 0.05  # the points in its window, against those of an average cluster
 
 
@@ -79,7 +80,7 @@ def group(points: Array, k: int, settings: ClusterSettings) -> Int64s:
     elif settings.method == "spectral":
         labels = _spectral(points, k, settings.seed)
     else:
-        labels = _mean_shift(points[:, :_SHIFT_AXES], k, settings.bandwidth)
+        labels = _mean_shift(points[:, :_SHIFT_AXES], k, settings.bandwidth, settings.seed)
     return by_size(labels)
 
 
@@ -102,11 +103,13 @@ def purity(clusters: Array, labels: Array) -> float:
     return float(contingency_matrix(labels, clusters, sparse=True).max(axis=0).sum() / len(labels))
 
 
-def _mean_shift(points: Array, k: int, bandwidth: float | None) -> Array:
-    from sklearn.cluster import MeanShift, estimate_bandwidth
+def _mean_shift(points: Array, k: int, bandwidth: float | None, seed: int) -> Array:
+    from sklearn.cluster import MeanShift, estimate_bandwidth, kmeans_plusplus
 
     radius = bandwidth or estimate_bandwidth(points, quantile=min(max(0.5 / k, 2.5 / len(points)), 1))
-    peaks = MeanShift(bandwidth=radius, seeds=points[: max(_SHIFT_SEEDS, 4 * k)]).fit(points).cluster_centers_
+    # A climb from every point would take minutes; starts that lie apart find the same peaks.
+    starts, _ = kmeans_plusplus(points, min(_SHIFT_STARTS + 4 * k, len(points)), random_state=seed)
+    peaks = MeanShift(bandwidth=radius, seeds=starts).fit(points).cluster_centers_
     if bandwidth is None:  # a stray point is a peak too, and would take a share of the cluster beside it
         heights = (cdist(peaks, points) <= radius).sum(axis=1)
         peaks = peaks[heights >= min(_LOWEST_PEAK * len(points) / k, heights.max())]
@@ -117,7 +120,9 @@ def _spectral(points: Array, k: int, seed: int) -> Array:
     from sklearn.cluster import spectral_clustering
     from sklearn.neighbors import kneighbors_graph
 
-    graph = kneighbors_graph(points, min(_NEIGHBOURS, max(2, len(points) // k - 1)))
+    # With too few links, the cheapest cut would take off a handful of strays.
+    size = len(points) // k
+    graph = kneighbors_graph(points, max(2, min(_NEIGHBOURS, size - 1), size // 10))
     with warnings.catch_warnings(action="ignore"):  # that the graph is in parts, as clear clusters make it
         return np.asarray(
             spectral_clustering(graph + graph.T, n_clusters=k, random_state=seed, assign_labels="cluster_qr")

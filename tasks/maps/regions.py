@@ -53,8 +53,8 @@ def regions(
     different, owners = np.unique(features.round(2), axis=0, return_inverse=True)
     order = np.random.default_rng(seed).permutation(len(different))
     points = project(principal_axes(Vectors.of(different), different.shape[1], seed), different[order])
-    places = np.argsort(order)[owners][superpixels].astype(np.int32)
-    shown = cv2.resize(places, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    places = np.argsort(order)[owners][superpixels].astype(np.float32)
+    shown = cv2.resize(places, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT).astype(np.int32)
     return np.array(
         [by_size(group(points, min(count, len(points)), settings)[shown]) for count in counts], np.int32
     )
@@ -78,7 +78,7 @@ def draw(picture: UInt8s, granularities: Int32s) -> Image.Image:
     panels = [picture]
     for labels in granularities:
         panels.append((0.8 * _means(picture, labels)[labels] + 0.2 * picture).astype(np.uint8))
-        panels[-1][ndimage.morphological_gradient(labels, size=2) > 0] = 255
+        panels[-1][ndimage.morphological_gradient(labels, size=3) > 0] = 255
     files = [cv2.imencode(".bmp", panel[..., ::-1])[1].tobytes() for panel in panels]
     return contact_sheet(files, ["picture", *(f"regions: {labels.max() + 1}" for labels in granularities)])
 
@@ -95,7 +95,6 @@ def _describe(rgb: UInt8s, colour: float, texture: float, position: float) -> tu
         cv2.GaussianBlur(lab, (0, 0), 1.5), cv2.ximgproc.SLIC, _SUPERPIXEL, 20
     )
     slic.iterate(5)
-    slic.enforceLabelConnectivity()
     superpixels = by_size(slic.getLabels()).astype(np.int32)
     places = np.moveaxis(np.indices(superpixels.shape), 0, -1) / size.max()
     cues = colour * lab, texture / _TEXTURE_UNIT * _texture(lab[..., 0]), position / _POSITION_UNIT * places

@@ -41,6 +41,8 @@ class EmbeddingSettings(Settings):
         check_choice("method", self.method, EmbeddingMethod)
         check_count("number of dimensions", self.dimensions, 1, 256 if self.method == "pca" else AXES)
         check_count("number of neighbours", self.neighbours, 2, 200)
+        if self.method in ("pca", "ica", "autoencoder") and self.neighbours != EmbeddingSettings.neighbours:
+            raise UsageError(f"The method {self.method} takes no number of neighbours.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -47,6 +47,8 @@ def as_matrix(vectors: Any, width: int | None = None) -> Matrix:
 def prepared(rows: Matrix, distance: str) -> Matrix:
     """Give rows whose Euclidean distances order pairs as `distance` does. They may be on the unit sphere."""
     rows = rows.astype(np.result_type(rows.dtype, np.float32))
+    if sparse.issparse(rows):
+        rows.sum_duplicates()
     values = rows.data if sparse.issparse(rows) else rows
     if distance == "euclidean":
         return rows

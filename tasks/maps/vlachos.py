@@ -16,7 +16,7 @@ from framesift.tasks.maps.pca import principal_axes, project
 from framesift.tasks.maps.settings import AXES, check_count
 from framesift.tasks.maps.vectors import Array, Model, Vectors, as_matrix, nearest, prepared
 
-_MOST = 3000  # vectors that are embedded; time grows with the cube
+MOST = 3000  # vectors that are embedded; time grows with the cube
 _LINKS = 12  # of each vector in Isomap's graph
 _SHARPNESS = (1, 4, 16, 64)  # of the basis functions, against the mean squared distance
 _RIDGES = np.logspace(-4, 2, 7)
@@ -62,7 +62,7 @@ def predict(model: Model, vectors: ArrayLike, neighbours: int = 5) -> tuple[Arra
     """Give each vector's label, and the share of its neighbours' votes that it won; near ones weigh more."""
     from sklearn.neighbors import KNeighborsClassifier
 
-    check_count("number of neighbours", neighbours, 1, _MOST)
+    check_count("number of neighbours", neighbours, 1, MOST)
     voters = KNeighborsClassifier(min(neighbours, len(model["labels"])), weights="distance")
     votes = voters.fit(model["coordinates"], model["labels"]).predict_proba(transform(model, vectors))
     return voters.classes_[votes.argmax(axis=1)], votes.max(axis=1).astype(np.float32)
@@ -107,7 +107,7 @@ def _evenly(classes: Int64s) -> Int64s:
     """Draw from the classes in turn, so that a rare one is kept whole."""
     order = np.lexsort((np.random.default_rng(0).random(len(classes)), classes))
     turns = np.arange(len(order)) - classes[order].searchsorted(classes[order])
-    return np.sort(order[np.argsort(turns, kind="stable")[:_MOST]])
+    return np.sort(order[np.argsort(turns, kind="stable")[:MOST]])
 
 
 def _network(points: Array, coordinates: Array) -> Model:

@@ -56,7 +56,7 @@ def test_identical_vectors_get_some_label(train):
 
 
 def test_a_rare_class_survives_the_limit(monkeypatch):
-    monkeypatch.setattr(vlachos, "_MOST", 20)
+    monkeypatch.setattr(vlachos, "MOST", 20)
     model = vlachos.weighted_iso(noisy(200)[0], np.arange(200) < 3)
     assert np.bincount(model["labels"]).tolist() == [17, 3]
 
