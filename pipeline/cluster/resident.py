@@ -5,7 +5,6 @@ thread, with no sandbox. Results are combined in a tree whose shape depends on t
 so the number of workers leaves no trace in them.
 """
 
-import operator
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -130,7 +129,7 @@ class _Threads:
 
 
 class _Cluster:
-    """Each block is the first of a pair in a future; the second is the result of the step that made it."""
+    """Every future holds a pair: a block or None, and the result of the task that made it."""
 
     def __init__(self, client: "Client", load: Callable[[Any], Any], jobs: Sequence[Any]) -> None:
         self._client, self._load, self._jobs = client, load, jobs
@@ -141,32 +140,29 @@ class _Cluster:
         self._pairs.clear()
 
     def map(self, step: Step, shared: Any) -> Iterator[Any]:
-        def plan(given: int) -> list["Future[Any]"]:
-            return self._steps(step, shared, self._settle(), first=given)
-
-        return self._results(plan)
+        return self._results(lambda given: self._steps(step, shared, False, self._settle(), first=given))
 
     def reduce(self, step: Step, shared: Any, combine: Step, keep: bool) -> Any:
-        successors: list[Future[Any]] = []
+        steps: list[Future[Any]] = []
+
+        def bare(pair: "Future[Any]", home: str) -> "Future[Any]":
+            """The result without the block, which must not travel with it."""
+            return self._submit(home, _combined, combine, pair)
 
         def join(branches: list[tuple["Future[Any]", str]]) -> tuple["Future[Any]", str]:
-            parts, (home, *_) = zip(*branches, strict=True)
-            return self._submit(home, _combined, combine, *parts), home
+            home = branches[0][1]
+            pairs = [pair if own == home else bare(pair, own) for pair, own in branches]
+            return self._submit(home, _combined, combine, *pairs), home
 
         def plan(_: int) -> list["Future[Any]"]:
             homes = self._settle()
-            parts = self._steps(step, shared, homes)
-            if keep:
-                successors[:] = parts
-                parts = [
-                    self._submit(home, operator.getitem, pair, 1)
-                    for home, pair in zip(homes, successors, strict=True)
-                ]
-            return [_tree(zip(parts, homes, strict=True), len(homes), join)[0]]
+            steps[:] = self._steps(step, shared, keep, homes)
+            root = _tree(zip(steps, homes, strict=True), len(homes), join)
+            return [root[0] if len(homes) > 1 else bare(*root)]
 
         (result,) = self._results(plan)
         if keep:
-            self._pairs, self._changed = dict(enumerate(successors)), True
+            self._pairs, self._changed = dict(enumerate(steps)), True
         return result
 
     def _results(self, plan: Callable[[int], list["Future[Any]"]]) -> Iterator[Any]:
@@ -179,7 +175,7 @@ class _Cluster:
             try:
                 futures = deque(plan(given))
                 while futures:
-                    yield futures.popleft().result()
+                    yield futures.popleft().result()[1]
                     given, losses = given + 1, 0
                 return
             except (CancelledError, CommClosedError, KilledWorker) as loss:
@@ -201,10 +197,12 @@ class _Cluster:
             self._pairs[number] = self._submit(home, _loaded, self._load, job)
         return homes
 
-    def _steps(self, step: Step, shared: Any, homes: list[str], first: int = 0) -> list["Future[Any]"]:
+    def _steps(
+        self, step: Step, shared: Any, keep: bool, homes: list[str], first: int = 0
+    ) -> list["Future[Any]"]:
         (sent,) = self._client.scatter([shared], hash=False)
         return [
-            self._submit(homes[number], _stepped, step, self._pairs[number], sent)
+            self._submit(homes[number], _stepped, step, keep, self._pairs[number], sent)
             for number in range(first, len(homes))
         ]
 
@@ -220,9 +218,10 @@ def _loaded(load: Callable[[Any], Any], job: Any) -> tuple[Any, None]:
     return load(job), None
 
 
-def _stepped(step: Step, pair: tuple[Any, Any], shared: Any) -> Any:
-    return step(pair[0], shared)
+def _stepped(step: Step, keep: bool, pair: tuple[Any, Any], shared: Any) -> Any:
+    outcome = step(pair[0], shared)
+    return outcome if keep else (None, outcome)
 
 
-def _combined(combine: Step, *parts: Any) -> Any:
-    return reduce(combine, parts)
+def _combined(combine: Step, *pairs: tuple[Any, Any]) -> tuple[None, Any]:
+    return None, reduce(combine, (result for _, result in pairs))

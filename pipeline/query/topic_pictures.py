@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from io import BytesIO
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -71,18 +71,22 @@ def draw_convergence(snapshot: Snapshot) -> "Figure":
 
 
 def _patches(word: int, pictures: Sequence[Image.Image], features: Sequence[WordPatches]) -> bytes:
-    """A word's patches as one tile: each picture's first, then each one's second, and so on."""
-    found = sorted(
-        (turn, number, at)
-        for number, own in enumerate(features)
-        for turn, at in enumerate(np.flatnonzero(own.words == word)[: _ACROSS * _DOWN])
-    )
+    """A word's patches as one tile: each picture's clearest, then each one's next, and so on."""
+    each = [_clearest_first(word, *pair) for pair in zip(pictures, features, strict=True)]
+    patches = filter(None, chain.from_iterable(zip_longest(*each)))
     tile = Image.new("RGB", (_ACROSS * _PATCH, _DOWN * _PATCH))
-    for place, (_, number, at) in enumerate(found[: _ACROSS * _DOWN]):
-        picture, centre, extent = pictures[number], features[number].centres[at], features[number].extents[at]
-        box = ((centre + np.outer([-0.5, 0.5], extent)) * picture.size).ravel().tolist()
-        patch = picture.transform((_PATCH - 2,) * 2, Image.Transform.EXTENT, box, Image.Resampling.BICUBIC)
-        tile.paste(patch, (place % _ACROSS * _PATCH, place // _ACROSS * _PATCH))
+    for place, patch in enumerate(islice(patches, _ACROSS * _DOWN)):
+        corner = place % _ACROSS * _PATCH, place // _ACROSS * _PATCH
+        tile.paste(patch.resize((_PATCH - 2, _PATCH - 2), Image.Resampling.BICUBIC), corner)
     encoded = BytesIO()
     tile.save(encoded, "BMP")
     return encoded.getvalue()
+
+
+def _clearest_first(word: int, picture: Image.Image, features: WordPatches) -> list[Image.Image]:
+    own = features.words == word
+    centres, halves = features.centres[own] * picture.size, features.extents[own] * picture.size / 2
+    boxes = np.hstack(
+        [np.maximum(np.floor(centres - halves), 0), np.minimum(np.ceil(centres + halves), picture.size)]
+    )
+    return sorted(map(picture.crop, boxes.tolist()), key=lambda patch: -np.asarray(patch.convert("L")).std())

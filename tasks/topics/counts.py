@@ -11,7 +11,7 @@ from framesift.tasks.topics.layout import Counts
 
 _GREATEST = 1e9  # of a count; products of counts and inverse probabilities must fit a float32
 _BLOCKS = 8  # wanted, so that a small corpus too keeps several workers busy
-_SMALLEST, _LARGEST = 50_000, 2_000_000  # entries of a block
+_SMALLEST, _LARGEST = 50_000, 4_000_000  # entries of a block
 _ENTRIES_A_WORD = 12  # each block gives statistics with a row a word, which must be worth their cost
 
 

@@ -6,7 +6,7 @@ from scipy.special import digamma, gammaln, zeta
 from framesift.tasks.arrays import Doubles
 
 _RANGE = 1e-4, 1e4  # a topic that no document uses, or that all use alike, has no finite estimate
-_STEPS, _HALVINGS = 20, 20
+_STEPS, _HALVINGS = 50, 20
 
 
 def log_normaliser(alpha: Doubles) -> float:

@@ -7,6 +7,7 @@ of zeros up to a whole number of vectors.
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from framesift.tasks.arrays import Floats, Int32s, Int64s
 from framesift.tasks.kernels.compiler import frozen
@@ -29,7 +30,10 @@ class Documents(NamedTuple):
     @classmethod
     def of(cls, counts: Counts) -> "Documents":
         """Take a copy of CSR counts, with each word once in a document, in order, and no zeros."""
-        own = counts.astype(np.float32, copy=True)
+        # SciPy's own astype would sort the caller's arrays.
+        own = csr_array(
+            (counts.data.astype(np.float32), counts.indices.copy(), counts.indptr.copy()), counts.shape
+        )
         own.sum_duplicates()
         own.eliminate_zeros()
         return _documents(own.indptr.astype(np.int64), own.indices.astype(np.int32, copy=False), own.data)

@@ -24,11 +24,11 @@ def start(blocks: Blocks, words: int, settings: TopicSettings) -> State:
     """
     topics, smoothing = settings.topics, _FIRST_SMOOTHING
     table = starting_table(blocks, words, topics, settings.seed)
-    for _ in range(_PLAIN):
+    for _ in range(min(_PLAIN, settings.iterations)):
         found = blocks.advance(_warm_step, Question(table, np.full(topics, _PLAIN_PRIOR), rounds=2))
         table = maximise(table, found.evidence, topics, smoothing)
     prior = np.full(topics, _FIRST_PRIOR)
-    for _ in range(_VARIATIONAL):
+    for _ in range(min(_VARIATIONAL, settings.iterations)):
         found = blocks.advance(_warm_step, Question(table, prior, variational=True, rounds=2))
         table = maximise(table, found.evidence, topics, smoothing)
         prior = dirichlet.estimate(prior, found.log_topics, found.documents)

@@ -26,7 +26,8 @@ def start(blocks: Blocks, words: int, settings: TopicSettings) -> State:
 
 def iterate(blocks: Blocks, state: State, settings: TopicSettings) -> State:
     """Take an E and an M step. The objective is the log-likelihood of the words that they learn from."""
-    question = Question(tempered(state.table, state.power), state.prior, power=state.power)
+    rounds = 1 if settings.tempered else 2  # a second round converges sooner, and so overfits sooner
+    question = Question(tempered(state.table, state.power), state.prior, power=state.power, rounds=rounds)
     found = blocks.advance(_step, (question, Question(state.table, state.prior), state.holding_out))
     evidence, likelihoods, words = found
     state = state.recorded(*np.divide(likelihoods, words, out=np.array([0, np.nan]), where=words > 0))

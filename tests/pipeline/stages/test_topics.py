@@ -1,0 +1,83 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from framesift.pipeline import add, build, encode, remove, topics, verify
+from framesift.pipeline.query import Index
+from framesift.tasks.errors import FramesiftError
+from tests.pipeline.archives import run
+
+
+def write_stripes(folder, direction, seed):
+    """Broken stripes that run one way."""
+    noise = np.random.default_rng(seed).integers(0, 256, (5, 40), np.uint8)
+    path = folder / f"{direction}-{seed}.png"
+    Image.fromarray(noise if direction == "down" else noise.T).resize((160, 160)).save(path)
+    return path
+
+
+def directions(hits):
+    return [hit.source.rpartition("/")[2].partition("-")[0] for hit in hits]
+
+
+@pytest.fixture(scope="module")
+def striped(tmp_path_factory, client):
+    folder = tmp_path_factory.mktemp("striped")
+    photos = [write_stripes(folder, ("down", "across")[seed % 2], seed) for seed in range(10)]
+    build(photos, folder / "index", client, settings={"words": 64})
+    encode(folder / "index", client, words=24)
+    return folder / "index"
+
+
+@pytest.fixture
+def index(striped, tmp_path):
+    return shutil.copytree(striped, tmp_path / "index")
+
+
+@pytest.mark.parametrize("model", ["lda", "plsa", "lsa"])
+def test_topics_find_more_of_the_same_kind(index, tmp_path, client, model):
+    summary = topics(index, client, model=model, topics=2, iterations=3)
+    assert (summary["keyframes"], summary["model"], summary["words"]) == (10, model, 24)
+    opened = Index.open(index)
+    for direction in "down", "across":
+        hits = opened.search(write_stripes(tmp_path, direction, 99), ranking="topics", top=5)
+        assert directions(hits) == [direction] * 5
+        assert (
+            directions(opened.search_keyframe(hits[0].keyframe, ranking="topics", top=5)) == [direction] * 5
+        )
+    assert sum(topic.share for topic in opened.topics.listed) == pytest.approx(1)
+
+
+def test_topics_follow_the_index(index, tmp_path, client):
+    query = write_stripes(tmp_path, "down", 99)
+    with pytest.raises(FramesiftError, match="Run `framesift topics`"):
+        Index.open(index).search(query, ranking="topics")
+    topics(index, client, topics=2, iterations=3)
+    before = Index.open(index)
+    gone = before.search(query, ranking="topics")[0].source
+    add(index, [query], client)
+    remove(index, [gone], client)
+
+    after = Index.open(index)
+    np.testing.assert_equal(after.snapshot.analysis("topics").model, before.snapshot.analysis("topics").model)
+    sources = [hit.source for hit in after.search(query, ranking="topics", top=5)]
+    assert str(query) in sources
+    assert gone not in sources
+    for topic in after.topics.listed:
+        assert sorted(topic.keyframes) == after.snapshot.live.tolist()
+        places = [after.snapshot.keyframe(*after.snapshot.locate(number)) for number in topic.keyframes[:5]]
+        assert len(set(directions(places))) == 1
+    assert verify(index) == []
+
+
+def test_the_command_keeps_the_settings_and_draws(index, tmp_path, client):
+    topics(index, client, model="plsa", topics=3, iterations=20)
+    sheets, plot = tmp_path / "sheets", tmp_path / "plot.png"
+    status, output, _ = run("topics", index, "--sheets", sheets, "--plot", plot, "--format", "json")
+    assert (status, json.loads(output)["model"], json.loads(output)["topics"]) == (0, "plsa", 3)
+    assert sorted(path.name for path in sheets.iterdir()) == [f"topic-00{number}.jpg" for number in range(3)]
+    for path in plot, *sheets.iterdir():
+        assert np.asarray(Image.open(path)).std() > 10
