@@ -8,7 +8,8 @@ import subprocess
 import sys
 import tempfile
 import uuid
-from collections.abc import Collection
+from collections.abc import Awaitable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from pathlib import Path
@@ -38,6 +39,7 @@ _ENDED_IN_SLURM = (
     "node_fail,out_of_memory,preempted,timeout"
 )
 _LAST_LINES = 3
+_COMMAND_SECONDS = 60
 
 _log = logging.getLogger("framesift")
 
@@ -93,7 +95,7 @@ class BatchFleet:
         while len(self._jobs) < self._wanted:
             job = self._job(f"framesift-{uuid.uuid4().hex[:8]}", self._address)
             try:
-                asyncio.run(job.start())
+                _command(job.start())
             except (OSError, RuntimeError, ValueError) as error:
                 refusal = " ".join(str(error).rpartition("stderr:")[2].split())
                 self._make_do(len(self._jobs), f"{job.submit_command.strip()} did not take a job: {refusal}")
@@ -166,11 +168,23 @@ class BatchFleet:
         return f"It left no log in {self._logs}, which every node must see; set shared_temp_directory if not."
 
     def _cancel(self, names: list[str]) -> None:
-        for job in map(self._jobs.pop, names):
+        jobs = [self._jobs.pop(name) for name in names]
+        for number, job in enumerate(jobs):
             try:
-                asyncio.run(job.close())
+                _command(job.close())
             except OSError as error:
-                _log.warning("Job %s could not be cancelled: %s", job.job_id, error)
+                left = " ".join(job.job_id for job in jobs[number:])
+                _log.warning("Run `%s %s`, as that failed here: %s", job.cancel_command, left, error)
+                return
+
+
+def _command(call: Awaitable[None]) -> None:
+    """Run a command of the batch system, in a thread since a notebook's own has a running loop."""
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            thread.submit(asyncio.run, asyncio.wait_for(call, _COMMAND_SECONDS)).result()
+        except TimeoutError:
+            raise TimeoutError(f"no answer in {_COMMAND_SECONDS} s") from None
 
 
 def _job_class(description: Description) -> type[Job]:

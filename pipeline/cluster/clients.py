@@ -73,7 +73,7 @@ def join(
     try:
         return Client(address, security=security, set_as_default=False, timeout=10)
     except (OSError, ValueError, RuntimeError) as error:
-        cause = f"{error.__cause__ or error}".rstrip(".")
+        cause = (str(error.__cause__ or error) or "refused").rstrip(".")
         hint = "Are these its TLS files?" if address.startswith("tls://") else "Does it use TLS?"
         raise FramesiftError(f"Cannot reach a Dask scheduler at {address}: {cause}. {hint}") from error
 

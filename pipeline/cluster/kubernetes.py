@@ -13,7 +13,7 @@ from typing import Any
 
 import kr8s
 from distributed import Client, Security
-from kr8s.objects import Secret, Service, new_class
+from kr8s.objects import Pod, Secret, Service, new_class
 
 from framesift.pipeline.cluster import manifests
 from framesift.pipeline.cluster.description import Description
@@ -23,7 +23,7 @@ DaskCluster: Any = new_class("DaskCluster", "kubernetes.dask.org/v1", asyncio=Fa
 
 _STUCK = {"CrashLoopBackOff", "ImagePullBackOff", "InvalidImageName", "CreateContainerConfigError"}
 _OPERATOR_SECONDS = 120  # within which the operator makes pods
-_CONNECT_SECONDS = 60  # from the start of the scheduler's container
+_CONNECT_SECONDS = 60
 
 _log = logging.getLogger("framesift")
 
@@ -48,7 +48,7 @@ class KubernetesFleet:
             cluster.create()
             Secret(manifests.keys_secret(cluster.raw, security), **where).create()
             _log.info("Created DaskCluster %s in %s; waiting for its scheduler.", self._name, self._namespace)
-            while not (running := [pod for pod in self._pods("scheduler") if _phase(pod) == "Running"]):
+            while not (running := [pod for pod in self._pods("scheduler") if _ready(pod)]):
                 time.sleep(1)
             if "KUBERNETES_SERVICE_HOST" in os.environ:  # this process is in a pod too
                 host, port = Service.get(f"{self._name}-scheduler", **where).spec.clusterIP, manifests.PORT
@@ -56,11 +56,7 @@ class KubernetesFleet:
                 forward = running[0].portforward(manifests.PORT, local_port="auto")
                 host, port = "127.0.0.1", self._stack.enter_context(forward)
             address = f"tls://[{host}]:{port}" if ":" in host else f"tls://{host}:{port}"
-            try:
-                return Client(address, security=security, set_as_default=False, timeout=_CONNECT_SECONDS)
-            except OSError:
-                self._pods("scheduler")  # which may know better why
-                raise
+            return Client(address, security=security, set_as_default=False, timeout=_CONNECT_SECONDS)
 
     def tend(self, present: Collection[str]) -> None:
         if not present:
@@ -70,7 +66,7 @@ class KubernetesFleet:
     def _pods(self, role: str) -> list[Any]:
         """List the pods of a role, and give up if none of them will ever run."""
         labels = {"dask.org/cluster-name": self._name, "dask.org/component": role}
-        pods = list(self._api.get("pods", namespace=self._namespace, label_selector=labels))
+        pods = list(Pod.list(api=self._api, namespace=self._namespace, label_selector=labels))
         if pods:
             self._started = time.monotonic()
         elif time.monotonic() > self._started + _OPERATOR_SECONDS:
@@ -94,8 +90,9 @@ class KubernetesFleet:
                 _log.warning("The cluster may still be running (%s). Run `%s`.", error, command)
 
 
-def _phase(pod: Any) -> str:
-    return str(pod.raw.get("status", {}).get("phase"))
+def _ready(pod: Any) -> bool:
+    conditions = pod.raw.get("status", {}).get("conditions", [])
+    return any((own["type"], own["status"]) == ("Ready", "True") for own in conditions)
 
 
 def _fault(pod: Any) -> str | None:
@@ -119,5 +116,5 @@ def _explained() -> Iterator[None]:
         missing = getattr(getattr(error, "response", None), "status_code", None) == 404
         hint = " Do the namespace and the Dask operator's custom resources exist?" if missing else ""
         raise FramesiftError(
-            f"Cannot launch on Kubernetes: {error or type(error).__name__}.{hint}"
+            f"Cannot launch on Kubernetes: {str(error) or type(error).__name__}.{hint}"
         ) from error

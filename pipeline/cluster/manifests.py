@@ -18,7 +18,11 @@ _TYPES: dict[str, type] = {
     **dict.fromkeys(["env", "volumes", "pod"], dict),
     "secrets": list,
 }
-_SCHEDULER_RESOURCES = {"requests": {"cpu": "1", "memory": "1Gi"}}
+_SCHEDULER = {
+    "resources": {"requests": {"cpu": "1", "memory": "1Gi"}},
+    "ports": [{"name": "tcp-comm", "protocol": "TCP", "containerPort": PORT}],
+    "startupProbe": {"tcpSocket": {"port": "tcp-comm"}, "periodSeconds": 1, "failureThreshold": 300},
+}
 
 
 def check(description: Description) -> None:
@@ -50,11 +54,11 @@ def dask_cluster(name: str, description: Description) -> Manifest:
         container["volumeMounts"].append({"name": volume, "mountPath": path})
         worker["volumes"].append({"name": volume, "persistentVolumeClaim": {"claimName": claim}})
     scheduler = _pod(name, description, "scheduler", ["--host=0.0.0.0", f"--port={PORT}"])
-    scheduler["containers"][0]["resources"] = _SCHEDULER_RESOURCES
+    scheduler["containers"][0] |= _SCHEDULER
     service = {
         "type": "ClusterIP",
         "selector": {"dask.org/cluster-name": name, "dask.org/component": "scheduler"},
-        "ports": [{"name": "tcp-comm", "protocol": "TCP", "port": PORT, "targetPort": PORT}],
+        "ports": [{"name": "tcp-comm", "protocol": "TCP", "port": PORT, "targetPort": "tcp-comm"}],
     }
     return {
         "apiVersion": "kubernetes.dask.org/v1",

@@ -9,7 +9,7 @@ import numpy as np
 from framesift.pipeline.settings import Settings
 from framesift.pipeline.stages.merging import SEGMENT_FEATURES
 from framesift.pipeline.stages.planning import Unit
-from framesift.pipeline.stages.sampling import _KEYFRAMES_A_UNIT, _LEAST_UNITS
+from framesift.pipeline.stages.sampling import KEYFRAMES_A_UNIT, LEAST_UNITS
 from framesift.tasks.features.layout import DIMENSIONS
 
 _SHARD_KEYFRAMES = 128
@@ -85,7 +85,7 @@ def disk_bytes(
         return pictures + postings + described * settings.keep_descriptors
 
     final = segments(SEGMENT_FEATURES) + rates.vocabulary_bytes + 4 * words + units * _ROW_BYTES
-    useful = min(features / units, _KEYFRAMES_A_UNIT * settings.features.max_features)
-    sampled = min(max(descriptors / useful, _LEAST_UNITS) / units, 1)  # of the corpus, for the vocabulary
+    useful = min(features / units, KEYFRAMES_A_UNIT * settings.features.max_features)
+    sampled = min(max(descriptors / useful, LEAST_UNITS) / units, 1)  # of the corpus, for the vocabulary
     training = sampled * (pictures + described) + 2 * descriptors * DIMENSIONS  # as gathered, and as grouped
     return final, final + training + segments(_SHARD_KEYFRAMES * features / max(tally.keyframes, 1))

@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.cluster.watch import watch
-from framesift.pipeline.locations import file_system
+from framesift.pipeline.locations import file_system, reaching
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.pieces import WORK
 from framesift.pipeline.store.sources import Source
@@ -64,13 +64,13 @@ def _scratch_name() -> str:
 def _fault(witness: Witness) -> str | None:
     location, size = witness
     try:
-        files, path = file_system(location)
-        if (found := files.size(path) or 0) != size:
-            return f"{location} has {found:,} bytes there, not {size:,}."
-        files.cat_file(path, 0, 1)
-    except Exception as error:  # each fsspec back end has errors of its own
-        return f"{location}: {getattr(error, 'strerror', None) or type(error).__name__}."
-    return None
+        with reaching(location):
+            files, path = file_system(location)
+            found = files.size(path) or 0
+            files.cat_file(path, 0, 1)
+    except OSError as error:
+        return f"{location}: {error.strerror or error}"
+    return None if found == size else f"{location} has {found:,} bytes there, not {size:,}."
 
 
 # These run in sandboxes. An OSError is retried for some seconds, which a network disk's cache may need.
@@ -79,14 +79,9 @@ def _fault(witness: Witness) -> str | None:
 def _test_index(subject: tuple[Folder, str]) -> None:
     folder, token = subject
     with watch.suspecting(token), watch.reading():
-        try:
-            if not folder.exists(token):
-                raise OSError("it is missing there, or another of the same name. It must be shared.")
-            folder.write(name := _scratch_name(), [folder.read(token)])
-        except OSError:
-            raise
-        except Exception as error:
-            raise OSError(str(error)) from error
+        if not folder.exists(token):
+            raise OSError("it is missing there, or another of the same name. It must be shared.")
+        folder.write(name := _scratch_name(), [folder.read(token)])
         folder.delete(name)
 
 
