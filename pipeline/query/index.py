@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from io import BytesIO
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
 import numpy as np
@@ -113,12 +114,13 @@ class Index:
 
     def warm_up(self) -> None:
         """Load the kernels and tables that the first search would otherwise wait for."""
-        grey = np.random.default_rng(0).integers(0, 256, (8, 8), np.uint8).repeat(6, axis=0).repeat(6, axis=1)
-        self._describe(Picture(grey, (0, 0, 48, 48), 48, 48, np.dstack([grey] * 3)))
         live = self.snapshot.live
         if len(live):
+            richest = int(live[self._corpus.feature_counts[live].argmax()])
+            segment, number = self.snapshot.locate(richest)
+            self._describe(self.read(BytesIO(segment.thumbnail(number))))
             with suppress(NothingToMatchError):  # no keyframe has features
-                self.search_keyframe(int(live[self._corpus.feature_counts[live].argmax()]))
+                self.search_keyframe(richest)
 
     def thumbnail(self, hit: Hit) -> bytes:
         """A small JPEG of the hit's whole picture, from the index."""
@@ -169,7 +171,10 @@ class Index:
         # Verification only marks the hits here, and neither of these rankings knows mirroring.
         marked = rank(query, self._corpus, allowed, Ranking(expansion=False))
         scores = np.zeros_like(marked.scores)
-        scores[::2] = self._tfidf.scores(query, allowed) if likeness is None else likeness * allowed
+        if likeness is None:
+            scores[::2] = self._tfidf.scores(query, allowed)
+        else:
+            scores[::2] = likeness * (allowed & (self._corpus.feature_counts > 0))  # a blank is never a hit
         return marked._replace(scores=scores)
 
     def _best(self, ranked: Ranked, top: int) -> list[tuple[float, Keyframe, int]]:
@@ -188,7 +193,7 @@ class Index:
 
     @cached_property
     def _corpus(self) -> Corpus:
-        return Corpus([segment.postings for segment in self.snapshot.segments], self.snapshot.groups)
+        return Corpus(self.snapshot.postings, self.snapshot.groups)
 
     @cached_property
     def _quantizer(self) -> Quantizer:

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException as AnyHTTPException
 from starlette.requests import ClientDisconnect
 
 from framesift.pipeline.locations import Location
+from framesift.pipeline.secrets import redacted
 from framesift.pipeline.store.folder import DamagedIndexError
 from framesift.pipeline.text import printable
 from framesift.pipeline.web import browsing, searching, showing
@@ -27,7 +28,8 @@ def create_app(index: Location, token: str | None, upload_limit: int) -> FastAPI
     """Open `index` and load its kernels. `upload_limit` is in bytes."""
 
     @asynccontextmanager
-    async def keeping_uploads(app: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        await app.state.follower.latest()  # starts AnyIO's threads, which would delay the first search
         with closing(Uploads(upload_limit)) as app.state.uploads:
             yield
 
@@ -38,7 +40,7 @@ def create_app(index: Location, token: str | None, upload_limit: int) -> FastAPI
         docs_url=None,  # FastAPI's pages of documentation load scripts from other sites
         redoc_url=None,
         redirect_slashes=False,
-        lifespan=keeping_uploads,
+        lifespan=lifespan,
     )
     app.state.follower = Follower(index)
     app.add_middleware(Guard, token=token)
@@ -74,4 +76,4 @@ async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         return refusal(400, "; ".join(f"{each['loc'][1]}: {each['msg']}" for each in error.errors()))
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
-    return refusal(status, printable(str(error)))
+    return refusal(status, printable(redacted(str(error))))

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from fastapi import HTTPException, Request
 
-from framesift.pipeline.locations import file_system, split
+from framesift.pipeline.locations import file_system, open_options, split
 from framesift.pipeline.stages.listing import look_up
 from framesift.pipeline.store.sources import Source
 from framesift.pipeline.text import printable
@@ -58,7 +58,7 @@ def open_file(file: Source | Upload) -> BinaryIO:
             and (now.stamp == file.stamp or not os.path.islink(file.path))
         ):
             files, path = file_system(file.path)
-            opened: BinaryIO = files.open(path, "rb")
+            opened: BinaryIO = files.open(path, "rb", **open_options(files))
             return opened
     except Exception as error:  # each fsspec back end has errors of its own
         raise OfflineError(file) from error

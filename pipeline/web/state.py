@@ -12,6 +12,7 @@ from fastapi import Depends, Request
 from framesift.pipeline.locations import Location
 from framesift.pipeline.query import Index
 from framesift.pipeline.query.map import Map
+from framesift.pipeline.secrets import redacted
 from framesift.pipeline.store.directory import Directory
 from framesift.pipeline.store.manifest import read_manifest
 from framesift.pipeline.store.snapshot import Snapshot
@@ -62,7 +63,9 @@ class Follower:
             if changed:
                 self._state = State(self._location)
         except Exception as error:  # each fsspec back end has errors of its own
-            logging.getLogger("framesift").warning("Still serving the index as it was. %s", error)
+            logging.getLogger("framesift").warning(
+                "Still serving the index as it was. %s", redacted(str(error))
+            )
             pause = _SLOWNESS * (time.monotonic() - start)
         self._due = time.monotonic() + max(pause, _PAUSE)
 

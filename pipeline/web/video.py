@@ -7,6 +7,7 @@ from typing import BinaryIO
 import av
 from fastapi import HTTPException
 from fastapi.responses import StreamingResponse
+from starlette.background import BackgroundTask
 
 from framesift.pipeline.web.schema import Clock
 from framesift.tasks.media.container import open_container
@@ -32,7 +33,8 @@ def send_video(file: BinaryIO, size: int, wanted: str) -> StreamingResponse:
     headers = {"Accept-Ranges": "bytes", "Content-Length": str(stop - start)}
     if span:
         headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
-    return StreamingResponse(_chunks(file, start, stop), 206 if span else 200, headers, media_type)
+    closing = BackgroundTask(file.close)  # also after a browser hangs up, as it does at each seek
+    return StreamingResponse(_chunks(file, start, stop), 206 if span else 200, headers, media_type, closing)
 
 
 def read_clock(file: BinaryIO) -> Clock:
@@ -62,7 +64,6 @@ def _span(wanted: str, size: int) -> tuple[int, int] | None:
 
 
 def _chunks(file: BinaryIO, start: int, stop: int) -> Iterator[bytes]:
-    with file:
-        file.seek(start)
-        while chunk := file.read(min(_CHUNK, stop - file.tell())):
-            yield chunk
+    file.seek(start)
+    while chunk := file.read(min(_CHUNK, stop - file.tell())):
+        yield chunk

@@ -14,6 +14,7 @@ from itertools import cycle
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from threading import Event
 from urllib.parse import urlencode, urlsplit
 
 from framesift.pipeline.query import Index
@@ -96,7 +97,7 @@ def load(given: argparse.Namespace) -> None:
     queries, additions = LOADERS[name](given.data).queries[:30], sorted(given.data.glob("scene15/**/*.jpg"))
     with TemporaryDirectory(dir=given.keep) as scratch:
         index = Path(shutil.copytree(built(name, given.data, given.keep), Path(scratch, "index")))
-        states = {}
+        states, done = {}, Event()
 
         def keep_state() -> None:
             state = state_name(Snapshot.open(index))
@@ -106,7 +107,7 @@ def load(given: argparse.Namespace) -> None:
             answers = []
             with connect(address) as connection:
                 for query in cycle(queries[first:] + queries[:first]):
-                    if time.monotonic() > end:
+                    if done.is_set():
                         break
                     try:
                         answers.append((query, post(connection, query)))
@@ -119,15 +120,23 @@ def load(given: argparse.Namespace) -> None:
         with serving(index) as address, ThreadPoolExecutor(CLIENTS) as pool:
             end = time.monotonic() + given.seconds
             clients = [pool.submit(client, 3 * number) for number in range(CLIENTS)]
-            while time.monotonic() < end:
-                framesift("add", index, *additions[:ADDED_AT_ONCE], "--workers", 1)
-                del additions[:ADDED_AT_ONCE]
-                keep_state()
+            try:
+                while time.monotonic() < end:
+                    framesift("add", index, *additions[:ADDED_AT_ONCE], "--workers", 1)
+                    del additions[:ADDED_AT_ONCE]
+                    keep_state()
+                time.sleep(1)  # for the last state to answer too
+            finally:
+                done.set()
         answers = [answer for each in clients for answer in each.result()]
         tally = Counter(_judge(answers, states))
     seen = len({answer["state"] for _, answer in answers if isinstance(answer, dict)})
     table(
-        [f"{CLIENTS} clients for {given.seconds} s, while `add` runs again and again", "Measured", "Target"],
+        [
+            f"{CLIENTS} clients for {given.seconds} s or more, while `add` runs again and again",
+            "Measured",
+            "Target",
+        ],
         [
             ["Searches", f"{len(answers):,}", ""],
             ["States of the index that answered", seen, verdict(seen > 1, "> 1")],
@@ -198,7 +207,7 @@ def main() -> None:
     parser.add_argument("--small", type=Path, help="an index of 1,000 keyframes, which is only read")
     parser.add_argument("--large", type=Path, help="and one of 100,000")
     parser.add_argument("--seconds", type=int, default=60, help="for which the clients search")
-    parser.add_argument("--openings", type=int, default=9, help="of each page")
+    parser.add_argument("--openings", type=int, default=7, help="of each page")
     parser.add_argument("--keep", type=Path, help="keep the sets' indexes in this folder, and reuse them")
     given = parser.parse_args()
     with TemporaryDirectory(prefix="framesift-web-") as scratch:

@@ -129,7 +129,7 @@ def test_pause_a_video_filter_and_export(page):
 
 
 def test_times_count_from_the_start_of_a_video_whose_clock_starts_late(page, tmp_path):
-    frames = [with_poster(9, IN_FILM) if second == 3 else textured(50) for second in range(5)]
+    frames = [with_poster(60, IN_FILM) if second == 3 else textured(50) for second in range(5)]
     page.locator("#picker").set_input_files(
         write_video(tmp_path / "late.mkv", frames, 1, times=[5, 6, 7, 8, 9])
     )

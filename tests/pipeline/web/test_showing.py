@@ -2,15 +2,13 @@ import struct
 import zlib
 from io import BytesIO
 
-import fsspec
 import numpy as np
 import pytest
 from PIL import Image
 
-from framesift.pipeline.stages.listing import look_up
+from framesift.pipeline import build
 from framesift.pipeline.web import uploads
-from framesift.pipeline.web.files import open_file
-from tests.pipeline.web.served import UPLOAD_LIMIT, ids
+from tests.pipeline.web.served import UPLOAD_LIMIT, api, ids
 from tests.samples import encode_image, panning, textured
 
 
@@ -51,10 +49,18 @@ def test_video_comes_in_ranges(http, site):
     assert http.get(path, headers={"Range": "bytes=0-1,5-6"}).content == whole
 
 
-def test_a_source_may_be_a_url():
-    with fsspec.open("memory://web/film.mp4", "wb") as file:
-        file.write(b"film")
-    assert open_file(look_up("memory://web/film.mp4")).read() == b"film"
+def test_the_index_and_its_videos_may_be_in_a_bucket(site, client, s3, bucket):
+    film = (site / "archive" / "film.mp4").read_bytes()
+    s3.pipe(f"{bucket}/film.mp4", film)
+    build([f"{bucket}/film.mp4"], f"{bucket}/index", client)
+    with api(f"{bucket}/index") as http:
+        file = ids(http)["film.mp4"]
+        assert http.get(f"/api/files/{file}/video", headers={"Range": "bytes=100-"}).content == film[100:]
+        found = http.get("/api/search", params={"file": file, "at": 3}).json()
+        assert (found["stored"], found["hits"][0]["start"]) == (False, pytest.approx(2))
+        s3.rm(f"{bucket}/film.mp4")
+        assert http.get(f"/api/files/{file}/video").status_code == 409
+        assert http.get(f"/api/files/{file}/thumbnail").status_code == 200
 
 
 @pytest.mark.parametrize("file", ["0", "9" * 19, "9" * 5000, "²", "-1", "..%2Fquery.png", "u..", "film.mp4"])
