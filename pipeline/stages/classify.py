@@ -94,8 +94,14 @@ def _labelled(examples: Examples, location: Location) -> Examples:
             f"Training needs at least two classes, and {location} has {len(examples.classes)}. "
             "Give a folder for each class, or a catalogue with a column named 'label'."
         )
+    log, spellings = logging.getLogger("framesift"), dict[str, str]()
+    for label in examples.classes:
+        if (other := spellings.setdefault(" ".join(label.casefold().split()), label)) != label:
+            log.warning(
+                "%r and %r are trained as two classes. If they are one, spell them alike.", other, label
+            )
     if unlabelled := {example.source for example in examples.examples if example.label is None}:
-        logging.getLogger("framesift").warning("%d training sources have no label.", len(unlabelled))
+        log.warning("%d of the training sources have no label.", len(unlabelled))
     examples.unread |= dict.fromkeys(unlabelled, "has no label")
     return examples
 

@@ -86,5 +86,5 @@ def _common_folder(folders: Iterable[str]) -> str:
 
 
 def _spelled(label: str) -> str:
-    """macOS decomposes the accents of folder names, and a catalogue doesn't."""
-    return unicodedata.normalize("NFC", printable(label))
+    """Spell alike what looks alike: macOS decomposes accents, and spreadsheets hold no-break spaces."""
+    return unicodedata.normalize("NFC", printable(label)).replace("\xa0", " ")

@@ -35,12 +35,12 @@ class VectorClassifier(Classifier):
 
     over: Over = "words"
     prepare: Preparation = "none"
-    components: int = 64  # that whitening keeps
     words: int | None = None  # these are None unless asked for, so that a useless one can be refused
     levels: int | None = None
     step: int | None = None
     scales: int | None = None
     topics: int | None = None
+    components: int | None = None  # that whitening keeps
 
     def __post_init__(self) -> None:
         for name, choices in ("over", get_args(Over)), ("prepare", get_args(Preparation)):
@@ -51,7 +51,10 @@ class VectorClassifier(Classifier):
                 raise UsageError(
                     f"{name!r} does not apply over {self.over}, only over {' or '.join(_OPTIONS[name])}."
                 )
-        require_within("components", self.components, 1, 4096)
+        if self.components is not None:
+            require_within("components", self.components, 1, 2000)
+            if self.prepare != "whiten":
+                raise UsageError("'components' applies only where 'prepare' is 'whiten'.")
         require_within("topics", self._features.topics, 2, 1024)
 
     @abstractmethod
@@ -68,7 +71,9 @@ class VectorClassifier(Classifier):
         readable, labels = np.unique(labels, return_inverse=True)
         if len(readable) < 2:
             raise FramesiftError("Training needs two classes with pictures that can be read.")
-        preparation = {} if self.prepare == "none" else learn_preparation(rows, self.prepare, self.components)
+        preparation = (
+            {} if self.prepare == "none" else learn_preparation(rows, self.prepare, self.components or 64)
+        )
         return {
             **self.fit(self._vectors(rows, preparation), labels, len(readable)),
             **{_FEATURES + name: array for name, array in features.items()},

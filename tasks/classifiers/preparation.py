@@ -17,7 +17,7 @@ def learn_preparation(rows: Rows, kind: Preparation, components: int) -> Arrays:
     from sklearn.decomposition import PCA
     from sklearn.preprocessing import StandardScaler
 
-    vectors = dense(rows[:: -(-rows.shape[0] // max(_SAMPLE, 2 * components))])
+    vectors = dense(rows[:: -(-rows.shape[0] // _SAMPLE)])
     mean = vectors.mean(axis=0)
     if kind == "standardise":
         return {"origin": mean, "spreads": StandardScaler().fit(vectors).scale_.astype(np.float32)}

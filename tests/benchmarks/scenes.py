@@ -71,6 +71,7 @@ def paper(scenes, _):
 
 def methods(scenes, _):
     flags = "--method knn", "--method naive-bayes", "--method gaussian-bayes", "--over topics"
+    say("The other methods, with their defaults.")
     table(["Options", "Accuracy"], ([f"`{own}`", f"{classified(scenes, own)[0]:.1f}%"] for own in flags))
 
 

@@ -93,15 +93,21 @@ def test_an_index_is_labelled_as_its_files_are_and_stays_labelled(data, tmp_path
 
 
 def test_catalogues_give_labels_to_files_and_to_an_index(data, tmp_path, index, client):
-    names = {"=across": "wide", "café": "cafe\u0301", "down": ""}
+    names = {"=across": "a\xa0b", "café": "cafe\u0301", "down": ""}
     rows = [f"{path};{names[path.parent.name]}" for path in sorted(data.glob("train/*/*"))]
     (tmp_path / "train.csv").write_text("\r\n".join(["Path;Label", *rows]), "utf-8-sig")
     build([tmp_path / "train.csv"], index, client)
     for train in tmp_path / "train.csv", index:
         result = classify(train, data / "test", client, **QUICK)
-        assert [row["label"] for row in result["predictions"][:4]] == ["wide", "wide", "café", "café"]
+        assert [row["label"] for row in result["predictions"][:4]] == ["a b", "a b", "café", "café"]
         assert [row["accuracy"] for row in result["classes"]] == [0, 1, 0]
         assert [row["reason"] for row in result["left_out"]] == ["has no label"] * 5
+
+
+def test_labels_that_differ_only_in_case_are_pointed_out(data, tmp_path, client, caplog):
+    (tmp_path / "train.csv").write_text(f"path,label\n{data}/train/down,Bark\n{data}/test/down,bark")
+    classify(tmp_path / "train.csv", None, client, over="pixels", save=tmp_path / "m.npz")
+    assert "'Bark' and 'bark' are trained as two classes" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["x.png", "1950/x.png"])
@@ -140,6 +146,7 @@ def test_bad_files_are_reported_and_shift_no_label(data, archive, client):
         ("train", {"method": "forest"}, "no method 'forest'"),
         ("train", {"neighbours": 3}, "no option 'neighbours'"),
         ("train", {"over": "words", "levels": 2}, "does not apply"),
+        ("train", {"components": 9}, "only where"),
         ("train", {"words": 5000}, "from 2 to 1,024"),
         ("train", {"save": "model.pkl"}, r"\.npz"),
         ("train", {"model_sheet": "x.png"}, "no picture"),
