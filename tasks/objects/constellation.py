@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 PLACES = 64  # hypotheses kept for a picture
 _NEGLIGIBLE = 1e-3  # a posterior that the E step leaves out
 # Priors keep a few dozen pictures from being learnt by heart.
-_PRIOR = 10.0  # pictures' worth
+_PRIOR = 25.0  # pictures' worth
 _LOOK_VARIANCE = 0.7
 _SLACK = np.array([1.0, 1.0, 0.25])  # in x and y, in a part's own sigmas, and in log scale
 _MOST_PRESENCE = 0.9

@@ -12,6 +12,7 @@ ROWS, COLUMNS = 30, 24
 _SHIFTS = list(product((1, 0, 2), repeat=2))  # into a face with a rim of one pixel; the first is none
 _FOLDS = 5
 _EVENNESS = 0.3  # of the mean variance within a person, added in every direction
+_ALONG = 0.1  # the weight of distance within face space, far along which lie smooth shadings
 _FACE_MARGIN = 1.1  # strangers lie a little farther from face space than known people
 
 
@@ -36,8 +37,9 @@ class FaceSpace(NamedTuple):
         poses = poses.reshape(-1, face.size)
         weights = (poses - self.mean) @ self.eigenfaces.T
         reconstructions = self.mean + weights @ self.eigenfaces
-        # Relative to the picture's contrast, or anything faint would lie near face space.
-        strangeness = np.linalg.norm(poses - reconstructions, axis=1) / np.sqrt(poses.std(axis=1) + 1e-9)
+        squares = ((poses - reconstructions) ** 2).sum(axis=1) + _ALONG * (weights**2).sum(axis=1)
+        # Anything faint would lie near face space, were its distance not scaled up.
+        strangeness = np.sqrt(squares / np.clip(poses.std(axis=1) / (self.mean.std() + 1e-6), 1e-3, 1))
         cosines = (_unit(weights @ self.metric) @ self.gallery.T).max(axis=0)
         nearest = cosines.argmax()
         distance = max(1 - float(cosines[nearest]), 0)

@@ -20,7 +20,7 @@ RADIUS = 4.0  # half a patch's side, in sigmas
 CELLS = 4  # along each side
 CELL_OVERLAP = 1.5  # a cell's side, in steps between cells
 DIRECTIONS = 16  # and as many turns, so that turning a patch only renumbers its directions
-FAINT_CELL = 0.2  # of the patch's mean; cells with less contrast aren't brought up to full strength
+FAINT_CELL = 0.6  # of the patch's mean; cells with less contrast aren't brought up to full strength
 POLARITY = 0.5  # the weight of which side of an edge is the brighter
 
 

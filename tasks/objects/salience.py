@@ -5,23 +5,26 @@ import math
 import cv2
 import numpy as np
 
-from framesift.tasks.arrays import Doubles, Floats, UInt8s
+from framesift.tasks.arrays import Bools, Doubles, Floats, UInt8s
 
 REGIONS = 32
 PIXELS = 20_000  # pictures are scaled to about this many
 STEP = 2 ** (1 / 3)  # between scales
 SIGMAS = 1.6 * STEP ** np.arange(11)  # in those pixels
 LOG_SCALE_RANGE = math.log(SIGMAS[-2] / SIGMAS[0])
-SCALE_PREFERENCE = 1.6  # without it, small clutter takes the places of an object's large parts
+SCALE_PREFERENCE = 2.0  # without it, small clutter takes the places of an object's large parts
 MIN_CONTRAST = 0.5  # grey levels
 _LONGEST = 1000  # pixels; only a mere strip reaches it
 
 
 def scaled(grey: UInt8s, pixels: int) -> Floats:
+    """The picture with about this many pixels, and its shadows lifted by a square root."""
     zoom = math.sqrt(pixels / grey.size)
     size = [min(max(1, round(side * zoom)), _LONGEST) for side in grey.shape[::-1]]
     method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(grey.astype(np.float32), size, interpolation=method), np.float32)
+    return np.asarray(
+        cv2.resize(16 * np.sqrt(grey, dtype=np.float32), size, interpolation=method), np.float32
+    )
 
 
 def salient_regions(grey: UInt8s) -> Doubles:
@@ -40,7 +43,7 @@ def salient_regions(grey: UInt8s) -> Doubles:
     return np.asarray(regions[alone][:REGIONS] / math.sqrt(small.size))
 
 
-def overlapping(xy: Doubles, radii: Doubles) -> np.ndarray:
+def overlapping(xy: Doubles, radii: Doubles) -> Bools:
     """For each pair of circles, whether each holds the other's centre."""
     return np.asarray(np.linalg.norm(xy - xy[:, None], axis=2) < np.minimum(radii, radii[:, None]))
 

@@ -48,6 +48,7 @@ class Hypotheses(NamedTuple):
 def search(terms: Terms, found: Hypotheses) -> None:
     """Fill `found` with the best hypotheses that see some part and lie within MARGIN of the very best."""
     pictures, views, parts, count = terms.gains.shape
+    # The stack, by part. A pattern and a score are those of the parts before.
     chosen, tried, patterns = np.empty(parts, np.int64), np.empty(parts, np.int64), np.empty(parts, np.int64)
     scores, hopes, offsets = np.empty(parts), np.empty(parts), np.empty(3 * parts)
     for picture in range(pictures):
@@ -59,11 +60,11 @@ def search(terms: Terms, found: Hypotheses) -> None:
             x0 = y0 = zoom = log_unit = 0.0
             while part >= 0:
                 rank, pattern, score = tried[part], patterns[part], scores[part]
-                if rank > count:
+                if rank > count:  # every region has been tried, and then none
                     part -= 1
                     continue
-                if pattern:
-                    region, gain = MISSING, terms.misses[part]
+                region, gain = MISSING, terms.misses[part]
+                if pattern:  # take the next region that fits well enough beside the parts so far
                     seen = pattern | 1 << part
                     # Shape is a density in the landmark's units, and the background's in the picture's.
                     peak = terms.peaks[seen] - 2 * log_unit
@@ -85,7 +86,7 @@ def search(terms: Terms, found: Hypotheses) -> None:
                         if fit > needed and not _taken(chosen, part, candidate):
                             region, gain = candidate, fit + peak
                             offsets[3 * part], offsets[3 * part + 1], offsets[3 * part + 2] = x, y, s
-                elif rank < count:
+                elif rank < count:  # take the next region as the landmark
                     region = order[part, rank]
                     rank += 1
                     gain, log_unit = gains[part, region], poses[region, 2] - terms.layout[part, 2]
@@ -93,8 +94,6 @@ def search(terms: Terms, found: Hypotheses) -> None:
                     x0 = poses[region, 0] - terms.layout[part, 0] / zoom
                     y0 = poses[region, 1] - terms.layout[part, 1] / zoom
                     _fill_hopes(terms, gains, order, log_unit, hopes)
-                else:
-                    region, gain = MISSING, terms.misses[part]
                 if region == MISSING or not pattern:
                     offsets[3 * part] = offsets[3 * part + 1] = offsets[3 * part + 2] = 0.0
                 chosen[part], tried[part] = region, count + 1 if region == MISSING else rank
