@@ -1,15 +1,16 @@
-"""What the storage says of a file or a folder's entries, in few bytes, as a folder may hold millions."""
+"""What the storage says of a file or a folder's entries. A folder may hold millions."""
 
 import os
 import posixpath
+import stat
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from framesift.pipeline.locations import file_system, is_local, reaching
 
 # What the back ends call a file's time of modification, or its version.
 _STAMPS = "mtime", "ETag", "etag", "LastModified", "last_modified", "Last-Modified", "modify", "CRC"
+_KINDS = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "link"}
 
 Info = dict[str, Any]  # what fsspec says of a file
 
@@ -25,18 +26,19 @@ def describe(location: str) -> Entry:
     """Describe what is at `location`, following links."""
     files, path = file_system(location)
     with reaching(location):
-        return _entry(files.info(path) | {"islink": False})
+        return _entry(files.info(path) | {"name": path, "islink": False})
 
 
-def entries(location: str) -> list[Entry]:
-    """List a folder, in order of name."""
+def entries(location: str) -> Iterator[Entry]:
+    """List a folder."""
     files, path = file_system(location)
     with reaching(location):
         if is_local(files):
-            infos = _on_disk(files, path)
+            yield from _on_disk(path)
         else:
-            infos = _on_s3(files, path) if "s3" in files.protocol else files.ls(path, detail=True)
-        return sorted(map(_entry, infos))
+            yield from map(
+                _entry, _on_s3(files, path) if "s3" in files.protocol else files.ls(path, detail=True)
+            )
 
 
 def _entry(info: Info) -> Entry:
@@ -48,11 +50,15 @@ def _entry(info: Info) -> Entry:
 # fsspec's `ls` holds a kilobyte for each entry, so these two yield them one at a time.
 
 
-def _on_disk(files: Any, path: str) -> Iterator[Info]:
+def _on_disk(path: str) -> Iterator[Entry]:
     with os.scandir(path) as found:
         for entry in found:
-            with suppress(FileNotFoundError):  # deleted meanwhile
-                yield files.info(entry)
+            try:
+                status = entry.stat(follow_symlinks=False)
+            except FileNotFoundError:  # deleted meanwhile
+                continue
+            kind = _KINDS.get(stat.S_IFMT(status.st_mode), "other")
+            yield Entry(entry.name, kind, status.st_size, str(status.st_mtime))
 
 
 def _on_s3(files: Any, path: str) -> Iterator[Info]:

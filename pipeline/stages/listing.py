@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from framesift.pipeline.locations import (
@@ -50,6 +51,13 @@ class _Visit(NamedTuple):
     matcher: re.Pattern[str] | None = None  # what a path must fit, itself or by a folder above it
     depth: float = math.inf  # levels below in which the matcher may still fit
     named: bool = False  # by the user, so it is listed even if hidden
+
+
+class _Contents(NamedTuple):
+    """Of a folder, in order of name."""
+
+    files: list[Source]
+    others: list[Entry]  # folders and links
 
 
 def list_sources(arguments: Iterable[str]) -> Listing:
@@ -115,7 +123,7 @@ class _Lister:
                 self._walk(visit, found)
         return self._met > met
 
-    def _walk(self, first: _Visit, found: Source | list[Entry]) -> None:
+    def _walk(self, first: _Visit, found: Source | _Contents) -> None:
         """Visit all below `first`. Links come last, so that a file keeps its own name where it can."""
         folders, links, walked = deque[_Visit](), deque[_Visit](), {resolved := real(first.location)}
         self._take(first, resolved, found, folders, links)
@@ -133,7 +141,7 @@ class _Lister:
         self,
         visit: _Visit,
         resolved: str,
-        found: Source | list[Entry],
+        found: Source | _Contents,
         folders: deque[_Visit],
         links: deque[_Visit],
     ) -> None:
@@ -143,20 +151,22 @@ class _Lister:
                 self._keep(resolved, found, visit.columns)
             return
         inner = file_system(visit.location)[1] if visit.matcher else ""
-        found.reverse()
-        while found:  # each entry goes as its source comes
-            entry, matcher = found.pop(), visit.matcher
-            if matcher and matcher.match(posixpath.join(inner, entry.name)):
-                matcher = None
-            if matcher and visit.depth < 2:
-                continue
-            location = join(visit.location, entry.name)
-            if entry.kind in ("link", "directory"):
-                below = _Visit(location, visit.columns, matcher, visit.depth - 1)
-                (links if entry.kind == "link" else folders).append(below)
-            elif not matcher:
-                true = location if resolved == visit.location else join(resolved, entry.name)
-                self._keep(true, _source(location, entry), visit.columns)
+
+        def unmatched(name: str) -> re.Pattern[str] | None:
+            return (
+                None
+                if not visit.matcher or visit.matcher.match(posixpath.join(inner, name))
+                else visit.matcher
+            )
+
+        for source in found.files:
+            if not (visit.matcher and unmatched(split(source.path)[1])):
+                true = source.path if resolved == visit.location else join(resolved, split(source.path)[1])
+                self._keep(true, source, visit.columns)
+        for name, kind, _, _ in found.others:
+            if not (matcher := unmatched(name)) or visit.depth > 1:
+                below = _Visit(join(visit.location, name), visit.columns, matcher, visit.depth - 1)
+                (links if kind == "link" else folders).append(below)
 
     def _keep(self, resolved: str, source: Source, columns: Columns) -> None:
         self._met += 1
@@ -164,14 +174,14 @@ class _Lister:
         location = resolved if resolved in sources else self._aliases.get(resolved, source.path)
         if location != resolved:
             self._aliases[resolved] = location
-        earlier = sources.setdefault(source.path if location == source.path else location, source)
+        earlier = sources.setdefault(location, source)
         if columns and not earlier.columns:
             sources[location] = earlier._replace(columns=columns)
         elif columns and columns != earlier.columns:
             logging.getLogger("framesift").warning("%s has two catalogue rows; the first is kept.", location)
 
 
-def _inspect(visit: _Visit) -> Source | list[Entry]:
+def _inspect(visit: _Visit) -> Source | _Contents:
     """Give a folder's entries, or else the source that is there."""
     try:
         entry = describe(visit.location)
@@ -179,12 +189,25 @@ def _inspect(visit: _Visit) -> Source | list[Entry]:
             return _source(visit.location, entry)
         if split(visit.location)[1].startswith(".") and not visit.named:
             return Source(visit.location, status="skipped", reason="hidden folder")
-        held = entries(visit.location)
+        return _contents(visit.location)
     except OSError as error:
         if not isinstance(error, _LASTING) and not os.path.islink(visit.location):
             raise
         return _unreachable(visit.location, error)
-    return [] if any(entry.name == MARKER for entry in held) else held  # an index is no source
+
+
+def _contents(folder: str) -> _Contents:
+    contents = _Contents([], [])
+    for entry in entries(folder):
+        if entry.name == MARKER:  # an index is no source
+            return _Contents([], [])
+        if entry.kind in ("link", "directory"):
+            contents.others.append(entry)
+        else:
+            contents.files.append(_source(join(folder, entry.name), entry))
+    contents.files.sort(key=attrgetter("path"))
+    contents.others.sort()
+    return contents
 
 
 def _waves(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -195,7 +218,7 @@ def _waves(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 def _source(location: str, entry: Entry) -> Source:
     # Opening a pipe or a device would block.
-    reason = skip_reason(split(location)[1]) if entry.kind == "file" else "not a regular file"
+    reason = skip_reason(entry.name) if entry.kind == "file" else "not a regular file"
     if reason:
         return Source(location, status="skipped", reason=reason)
     return Source(location, entry.size, entry.stamp)

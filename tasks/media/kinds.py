@@ -1,6 +1,7 @@
 """What a file's name says about it, for decisions made before it is opened."""
 
 import re
+from functools import lru_cache
 from posixpath import splitext
 
 _STILLS = re.compile(
@@ -26,8 +27,7 @@ def skip_reason(name: str) -> str | None:
     """Say why a file of this name need not be opened; None if its content must decide."""
     if name.rpartition("/")[2].startswith("."):
         return "hidden file"
-    suffix = _suffix(name)
-    return next((reason for reason, pattern in _SKIPPED.items() if pattern.fullmatch(suffix)), None)
+    return _reason_for(_suffix(name))
 
 
 def may_be_video(name: str) -> bool:
@@ -38,6 +38,11 @@ def may_be_video(name: str) -> bool:
 def claims_to_be_media(name: str) -> bool:
     """Whether the name promises a picture or video, so that other content is a failure."""
     return may_be_video(name) or bool(_STILLS.fullmatch(_suffix(name)))
+
+
+@lru_cache
+def _reason_for(suffix: str) -> str | None:
+    return next((reason for reason, pattern in _SKIPPED.items() if pattern.fullmatch(suffix)), None)
 
 
 def _suffix(name: str) -> str:

@@ -60,7 +60,7 @@ def growth(data: Path, folder: Path) -> None:
 
 
 def million(data: Path, folder: Path) -> None:
-    """All in one folder, which is the worst case. A borrowed vocabulary takes the build straight to its shards."""
+    """One folder is the worst case. A borrowed vocabulary takes the build straight to its shards."""
     sources, lender = _links(data, folder), built(data, folder, 1000).index
     with TemporaryDirectory(dir=folder) as out:
         runs = {
@@ -76,7 +76,9 @@ def million(data: Path, folder: Path) -> None:
                 name,
                 f"{run.seconds:.0f} s",
                 f"{run.driver_bytes / 1e6:,.0f} MB",
-                f"{at_most(run.driver_bytes / 1e9, 1, ' GB')}; {verdict('Warning' not in run.messages, 'no warning')}",
+                at_most(run.driver_bytes / 1e9, 1, " GB")
+                + "; "
+                + verdict("Warning" not in run.messages, "no warning"),
             ]
             for name, run in runs.items()
         ],

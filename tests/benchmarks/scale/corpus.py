@@ -54,7 +54,7 @@ def frames(data: Path, folder: Path, count: int) -> list[Path]:
 
 
 def built(data: Path, folder: Path, count: int, with_oxford: bool = False) -> Built:
-    """Give the index of `count` frames, built on all cores. With oxford, its photos replace as many frames."""
+    """Give the index of `count` frames, built on all cores. Oxford's photos replace as many."""
     index = folder / f"{count}{'-oxford' * with_oxford}.idx"
     record = index.with_suffix(".json")
     if not record.exists():
