@@ -23,6 +23,7 @@ from framesift.tasks.retrieval.votes import damp_bursts
 SIGMAS = 0.35  # how far a feature of a copy may lie from its place, by its size
 FLOOR = 0.001  # and at any size, in fractions of the longer side
 STRETCH_GAIN = 1.25  # a change of proportions is believed if it fits this much better
+CORNER = 0.003  # or at all better, if it leaves the top left corner this near its place, as resizing does
 REACH = 4  # tolerances within which a match still tells of a bend
 BEND_POINTS, BEND_GAIN = 12, 1.22  # a bend is believed if this many points fit it this much better
 
@@ -70,7 +71,9 @@ def align(first: Postings, second: Postings) -> Alignment:
     points[:, 4] = FLOOR + SIGMAS * np.exp2(matches["smallness"] / -SCALE_STEPS)
     affine, stretched = np.array([fit["affine"]] * 2)
     support = _tighten(points, _BASES[2 * side : 2 * side + 2], affine)
-    if _tighten(points, _BASES[4:], stretched) > STRETCH_GAIN * support:
+    stretched_support = _tighten(points, _BASES[4:], stretched)
+    resized = np.abs(stretched[2::3]).max() < CORNER
+    if stretched_support > (1 if resized else STRETCH_GAIN) * support:
         affine = stretched
     affine = affine.reshape(2, 3)
     points[:, :2] = points[:, 2:4] - points[:, :2] @ affine[:, :2].T - affine[:, 2]

@@ -54,16 +54,19 @@ def growth(data: Path, folder: Path, share: float) -> None:
 def crowds(data: Path, folder: Path, share: float) -> None:
     count = round(1_000 * share)
     picture = Image.open(min((data / "ukbench").iterdir()))
-    sizes = {
-        "identical": [TILE] * count,
-        "each of another size": [(120 + n % 40, 90 + n // 40) for n in range(count)],
+    kinds = {
+        "identical": [(160, 90)] * count,
+        "each of another size or quality": [
+            (160 + number % 40, 95 - number // 40) for number in range(count)
+        ],
     }
 
     def rows():
-        for name, each in sizes.items():
+        for name, each in kinds.items():
             (folder / name).mkdir()
-            for number, size in enumerate(each):
-                picture.resize(size).save(folder / name / f"{number}.jpg", quality=90)
+            for number, (width, quality) in enumerate(each):
+                copy = picture.resize((width, width * picture.height // picture.width))
+                copy.save(folder / name / f"{number}.jpg", quality=quality)
             build = measure("build", folder / name, "--out", folder / f"{name}.idx")
             run = measure("duplicates", folder / f"{name}.idx", "--groups", "--format", "json")
             largest = np.bincount([0, *(member["group"] for member in json.loads(run.output))]).max()

@@ -52,6 +52,7 @@ def pictures():
     )
     yield from ((f"letter{seed}", page(seed)) for seed in (1, 2))
     yield from ((f"form-{sum_}", written(page(3), f"Paid: {sum_}", (20, 440))) for sum_ in ("100", "700"))
+    yield from (("squeezed-a", photo(7)), ("squeezed-b", photo(7).resize((320, 236))))
     yield "tone-colour", photo(3).resize((240, 180))
     yield "tone-grey", ImageOps.grayscale(photo(3))
     dull = photo(4).point(lambda level: 110 + level // 8)
@@ -111,7 +112,7 @@ def test_many_identical_files_are_each_paired_with_the_first(found):
 
 def test_groups_keep_whatever_shows_something_of_its_own(found):
     members = {Path(member.source).stem: member for member in found.groups}
-    assert len({(family(name), member.group) for name, member in members.items()}) == 6
+    assert len({(family(name), member.group) for name, member in members.items()}) == 7
     assert members["edit-original"].best and members["dull-whole"].best and members["twin-00"].best
     for name in "edit-caption", "form-100", "form-700", "tone-colour", "tone-grey":
         assert members[name].keep, name
