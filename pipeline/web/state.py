@@ -26,7 +26,7 @@ def state_name(snapshot: Snapshot) -> str:
 
 
 class State:
-    """Ready to answer: nothing that a first page or search needs is left to load."""
+    """One published state, with its sources sorted and its kernels loaded."""
 
     def __init__(self, location: Location) -> None:
         self.index = Index.open(location)
