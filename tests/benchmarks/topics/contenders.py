@@ -1,5 +1,6 @@
 """Each contender, run in a fresh process. This module loads nothing heavy, so that our imports are timed."""
 
+import itertools
 import multiprocessing
 import os
 import time
@@ -51,10 +52,11 @@ def scikit_nmf(counts):
 
 
 def tomotopy_steps(counts):
-    """Train on and on. After each stretch, give a function that reads the model."""
+    """Train on and on. After each stretch, give the seconds so far, `doc_topic` and `topic_word`."""
     import numpy as np
     import tomotopy
 
+    start = time.perf_counter()
     model, rows = tomotopy.LDAModel(k=TOPICS, seed=0), np.flatnonzero(counts.sum(axis=1))
     for row in rows:
         entries = slice(*counts.indptr[row : row + 2])
@@ -68,22 +70,27 @@ def tomotopy_steps(counts):
         topic_word[:, used] = [model.get_topic_word_dist(k, normalize=False) for k in range(TOPICS)]
         return _rows_of_one(doc_topic), _rows_of_one(topic_word)
 
+    seconds = 0.0
     while True:
         model.train(max(5, model.global_step // 10), workers=1)
-        yield read
+        seconds += time.perf_counter() - start
+        yield seconds, *read()
+        start = time.perf_counter()
 
 
 def gensim_steps(counts):
+    """Likewise, but each time afresh, since a further `update` would count the documents as new ones."""
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaModel
     from scipy.sparse import csr_matrix
 
     corpus = list(Sparse2Corpus(csr_matrix(counts), documents_columns=False))
     words = {word: str(word) for word in range(counts.shape[1])}
-    model = LdaModel(None, TOPICS, words, alpha="auto", chunksize=256, eval_every=None, random_state=0)
-    while True:
-        model.update(corpus)
-        yield lambda: (_rows_of_one(model.inference(corpus)[0]), model.get_topics())
+    options = {"alpha": "auto", "eta": "auto", "eval_every": None, "random_state": 0}
+    for doublings in itertools.count():
+        start = time.perf_counter()
+        model = LdaModel(corpus, TOPICS, words, passes=2**doublings, **options)
+        yield time.perf_counter() - start, _rows_of_one(model.inference(corpus)[0]), model.get_topics()
 
 
 def _rows_of_one(matrix):

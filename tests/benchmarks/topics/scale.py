@@ -14,7 +14,7 @@ from tests.benchmarks.report import at_least, at_most, duration, say, table
 from tests.benchmarks.topics.contenders import afresh
 
 TOPICS, WORDS, LENGTH = 32, 2000, 60
-ITERATIONS = 10
+ITERATIONS = 6
 _CHUNK, _POOL = 10_000, 50_000
 
 

@@ -1,7 +1,6 @@
 """LDA and pLSA on one core, against scikit-learn, tomotopy and gensim."""
 
 import time
-from importlib import import_module
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from tests.benchmarks.topics.contenders import TOPICS, afresh
 from tests.benchmarks.topics.text import read_counts
 from tests.tasks.topics.corpora import leave_out, log_likelihood, perplexity
 
-PATIENCE = 25  # seconds of a rival's training
+PATIENCE = 5e-5  # seconds of a rival's training for each entry of the counts: 14 s on ap
 
 
 def lda(folder, rows):
@@ -73,13 +72,11 @@ def _our_runs(training, left_out):
 
 def _curve(name, training, left_out):
     """Seconds of training and perplexity, stretch by stretch."""
-    import_module(name)
-    steps, seconds, curve = getattr(contenders, f"{name}_steps")(training), 0.0, []
-    while seconds < PATIENCE * training.nnz / 300_000:
-        start = time.perf_counter()
-        read = next(steps)
-        seconds += time.perf_counter() - start
-        curve.append((seconds, perplexity(left_out, *read())))
+    curve = []
+    for seconds, *model in getattr(contenders, f"{name}_steps")(training):
+        curve.append((seconds, perplexity(left_out, *model)))
+        if seconds > PATIENCE * training.nnz:
+            break
     return curve
 
 
