@@ -42,6 +42,7 @@ class Embedding:
     """An embedding of a matrix."""
 
     coordinates: Floats  # (rows, dimensions)
+    method: str  # PCA, if the rows were too few for the one that was asked for
     trustworthiness: float | None
     variance_kept: float | None  # for the linear methods
     settings: EmbeddingSettings

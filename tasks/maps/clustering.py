@@ -23,6 +23,7 @@ _log = logging.getLogger("framesift")
 _USUAL_MOST = 32  # clusters that one can look through
 _CANDIDATES = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 32, 40, 50, 64)
 _FEWEST_TO_VALIDATE = 12
+_CLEAR = 0.25  # the silhouette below which clusters are commonly held not to stand apart
 _NEIGHBOURS = 10  # in the spectral method's graph, or a tenth of a cluster if that is more
 _SHIFT_AXES = 8  # in more dimensions a sample shows no peaks of density
 _SHIFT_STARTS = 32
@@ -43,7 +44,7 @@ def fit(vectors: Vectors, settings: ClusterSettings) -> Model:
         _log.warning("Choosing k takes %d different vectors or more, so k is %d.", _FEWEST_TO_VALIDATE, k)
     else:
         model["validation"] = _validate(project(reduced, rows), settings)
-        k = int(max(model["validation"], key=lambda trial: trial[2])[0])
+        k = int(model["validation"][_best(model["validation"]), 0])
     if k > different:
         _log.warning("There can't be %d clusters: the sample's different vectors number %d.", k, different)
         k = different
@@ -130,10 +131,7 @@ def _spectral(points: Array, k: int, seed: int) -> Array:
 
 
 def _validate(points: Array, settings: ClusterSettings) -> Array:
-    """Give rows of k, distortion and silhouette: fitted on two thirds of the points, measured on the rest.
-
-    Distortion falls with k even on unseen points, so it is the silhouette that chooses.
-    """
+    """Give rows of k, distortion and silhouette: fitted on two thirds of the points, measured on the rest."""
     from sklearn.metrics import euclidean_distances, silhouette_score
 
     held, training = np.split(points, [len(points) // 3])
@@ -148,6 +146,15 @@ def _validate(points: Array, settings: ClusterSettings) -> Array:
 
     coarse = [k for k in _CANDIDATES if k <= len(held) // 2]
     table = list(map(trial, coarse))
-    best = int(np.argmax([score for _, _, score in table]))
+    best = _best(np.array(table))
     between = range(coarse[max(best - 1, 0)], coarse[min(best + 1, len(coarse) - 1)])
     return np.array(sorted([*table, *(trial(k) for k in between if k not in coarse)]))
+
+
+def _best(table: Array) -> int:
+    """Choose a trial. Distortion falls with k even on unseen points, so its least value would not do."""
+    counts, distortions, silhouettes = table.T
+    if silhouettes.max() >= _CLEAR or len(table) < 3:
+        return int(silhouettes.argmax())
+    # In a continuum the silhouette always favours two. Take the knee: the point farthest below the chord.
+    return int((distortions - np.interp(counts, counts[[0, -1]], distortions[[0, -1]]))[1:-1].argmin()) + 1

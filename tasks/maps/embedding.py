@@ -2,15 +2,17 @@
 
 import logging
 import warnings
+from typing import Any, get_args
 
 import numpy as np
 
 from framesift.tasks.arrays import Floats
 from framesift.tasks.maps import manifolds
 from framesift.tasks.maps.pca import principal_axes, project
-from framesift.tasks.maps.settings import AXES, EmbeddingSettings
+from framesift.tasks.maps.settings import AXES, EmbeddingMethod, EmbeddingSettings
 from framesift.tasks.maps.vectors import Array, Matrix, Model, Vectors
 
+_METHODS = get_args(EmbeddingMethod)
 _MANIFOLDS = {"lle": manifolds.lle, "isomap": manifolds.isomap, "far-isomap": manifolds.far_isomap}
 _HIDDEN, _BATCH, _UPDATES = 64, 128, 5000  # of the autoencoder
 _JUDGED, _JUDGED_NEIGHBOURS = 2000, 12  # rows on which trustworthiness is measured
@@ -37,6 +39,7 @@ def fit(vectors: Vectors, settings: EmbeddingSettings) -> Model:
         coordinates = _MANIFOLDS[method](points, dimensions, neighbours)
         model |= {"landmarks": points, "coordinates": coordinates, "neighbours": np.array([neighbours])}
     judged = vectors.sample[:_JUDGED]
+    model["method"] = np.array([_METHODS.index(method)])
     return model | {"trustworthiness": np.array([_trustworthiness(judged, place(model, judged))])}
 
 
@@ -52,12 +55,14 @@ def place(model: Model, rows: Matrix) -> Floats:
     return points.astype(np.float32)
 
 
-def figures(model: Model) -> dict[str, float | None]:
-    """Say how good an embedding is. A figure that doesn't apply is None."""
-    trust, linear = float(model["trustworthiness"][0]), not {"landmarks", "hidden"} & model.keys()
+def figures(model: Model) -> dict[str, Any]:
+    """Say which method was used, and how good its embedding is. A figure that doesn't apply is None."""
+    method, trust = _METHODS[model["method"][0]], float(model["trustworthiness"][0])
+    kept = float(model["shares"].sum())
     return {
+        "method": method,
         "trustworthiness": None if np.isnan(trust) else trust,
-        "variance_kept": float(model["shares"].sum()) if linear and model["shares"].any() else None,
+        "variance_kept": kept if kept and method in ("pca", "ica") else None,
     }
 
 

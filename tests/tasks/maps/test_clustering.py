@@ -83,6 +83,13 @@ def test_k_is_chosen_on_held_out_rows(method, count):
     assert trials[0]["distortion"] > trials[-1]["distortion"] > 0
 
 
+def test_a_continuum_is_cut_at_the_knee_and_not_in_two():
+    points = np.random.default_rng(0).normal(size=(300, 30)) / np.sqrt(np.arange(1, 31))
+    model = fit(points, method="agglomerative", k="auto")
+    assert max(clustering.trials(model), key=lambda trial: trial["silhouette"])["k"] == 2
+    assert 5 <= clustering.assign(model, points)[0].max() + 1 <= 25
+
+
 @METHODS
 @pytest.mark.parametrize(
     ("count", "k"), [(1, None), (1, 5), (2, None), (3, None), (3, 5), (3, "auto"), (10, 9)]

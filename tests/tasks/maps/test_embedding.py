@@ -88,6 +88,8 @@ def test_a_few_rows_get_different_places(method, count):
 
 
 def test_rows_along_a_line_are_given_pca(caplog):
-    coordinates = embedded(np.outer(np.arange(20.0), [3, 4, 0]), "ica")
+    rows = np.outer(np.arange(20.0), [3, 4, 0])
+    coordinates = embedding.place(model := fit(rows, "ica"), rows)
+    assert embedding.figures(model)["method"] == "pca"
     assert coordinates == pytest.approx(np.c_[5 * (np.arange(20) - 9.5), np.zeros(20)], abs=1e-4)
     assert "so this is PCA" in caplog.text
