@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import threading
 import uuid
 from collections.abc import Awaitable, Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -84,7 +85,7 @@ class BatchFleet:
         self._address = listening.get("contact_address") or cluster.scheduler_address
         return Client(cluster, security=security, set_as_default=False)
 
-    def tend(self, present: Collection[str]) -> None:
+    def tend(self, present: Collection[str], stopping: threading.Event) -> None:
         """Replace the jobs whose workers have left. One that never worked is not tried again."""
         self._joined.update(present)
         duds = self._ended([name for name in self._jobs if name not in self._joined])
@@ -92,7 +93,7 @@ class BatchFleet:
             cause = f"Job {self._jobs[name].job_id} ended before its worker joined. {self._last_words(name)}"
             self._make_do(self._wanted - 1, cause)
         self._cancel(duds + [name for name in self._jobs if name in self._joined and name not in present])
-        while len(self._jobs) < self._wanted:
+        while len(self._jobs) < self._wanted and not stopping.is_set():
             job = self._job(f"framesift-{uuid.uuid4().hex[:8]}", self._address)
             try:
                 _command(job.start())

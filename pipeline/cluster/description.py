@@ -17,7 +17,11 @@ KINDS = (*BATCH_SYSTEMS, "kubernetes")
 _REQUIRED = {"kind": '"slurm"', "jobs": "4", "cores": "8", "memory": '"16GB"'}  # each with an example
 _MOST_JOBS = 10_000
 _LEAST_MEMORY = 250_000_000  # for each core; a sandbox needs that much before it opens a picture
-_SPELLINGS = {str: "text in quotes", list: 'a list of texts, such as ["a", "b"]', dict: "a table"}
+_SPELLINGS: dict[type, str] = {
+    str: "text in quotes",
+    list: 'a list of texts, such as ["a", "b"]',
+    dict: "a table",
+}
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,8 @@ class Description:
                 near = difflib.get_close_matches(name, [*known, *_REQUIRED], n=1) or sorted(known)
                 raise UsageError(f"A {self.kind} cluster has no option {name!r}; try {', '.join(near)}.")
             wanted = types.get(name, object)
-            if not isinstance(value, wanted) or (wanted is list and {str} < {str, *map(type, value)}):
+            mixed = wanted is list and isinstance(value, list) and set(map(type, value)) - {str}
+            if mixed or not isinstance(value, wanted):
                 raise UsageError(f"The cluster's {name} must be {_SPELLINGS[wanted]}.")
 
 

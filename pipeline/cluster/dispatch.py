@@ -137,6 +137,8 @@ class RemoteDispatcher(Dispatcher):
             raise UnfitWorkerError(f"Worker {worker} {reply}")
         if isinstance(reply.error, UnfitWorkerError):
             raise UnfitWorkerError(f"Worker {worker} {reply.error}")
+        if isinstance(reply.error, OSError):  # storage may fail for this worker alone
+            _log.warning("A job failed on worker %s.", worker)
         return worker, reply
 
     def _look(self) -> None:

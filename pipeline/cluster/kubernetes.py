@@ -5,6 +5,7 @@ That package's own KubeCluster reaches a scheduler only over plain TCP, so the o
 
 import logging
 import os
+import threading
 import time
 import uuid
 from collections.abc import Collection, Iterator
@@ -42,7 +43,7 @@ class KubernetesFleet:
         with _explained():
             self._api = kr8s.api()
             self._namespace = self._description.options.get("namespace") or self._api.namespace
-            where = {"namespace": self._namespace, "api": self._api}
+            where: dict[str, Any] = {"namespace": self._namespace, "api": self._api}
             cluster = DaskCluster(manifests.dask_cluster(self._name, self._description), **where)
             self._stack.callback(self._delete, cluster)  # first, as an interrupted request may still succeed
             cluster.create()
@@ -58,15 +59,15 @@ class KubernetesFleet:
             address = f"tls://[{host}]:{port}" if ":" in host else f"tls://{host}:{port}"
             return Client(address, security=security, set_as_default=False, timeout=_CONNECT_SECONDS)
 
-    def tend(self, present: Collection[str]) -> None:
+    def tend(self, present: Collection[str], stopping: threading.Event) -> None:
         if not present:
-            with suppress(kr8s.ServerError, kr8s.APITimeoutError):  # the pods may do well without the server
+            with suppress(kr8s.ServerError, kr8s.APITimeoutError):  # pods may start without the server
                 self._pods("worker")
 
     def _pods(self, role: str) -> list[Any]:
         """List the pods of a role, and give up if none of them will ever run."""
         labels = {"dask.org/cluster-name": self._name, "dask.org/component": role}
-        pods = list(Pod.list(api=self._api, namespace=self._namespace, label_selector=labels))
+        pods: list[Any] = list(Pod.list(api=self._api, namespace=self._namespace, label_selector=labels))
         if pods:
             self._started = time.monotonic()
         elif time.monotonic() > self._started + _OPERATOR_SECONDS:

@@ -12,7 +12,6 @@ from distributed import Client, Security
 
 from framesift.pipeline.cluster.description import Description, describe
 from framesift.pipeline.cluster.dispatch import PROMISED_THREADS
-from framesift.tasks.errors import FramesiftError
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 30.0  # seconds; a batch system must not be asked too often
 _ENDINGS = signal.SIGTERM, signal.SIGHUP
@@ -23,7 +22,7 @@ class Fleet(Protocol):
 
     def start(self, security: Security) -> Client: ...
 
-    def tend(self, present: Collection[str]) -> None:
+    def tend(self, present: Collection[str], stopping: threading.Event) -> None:
         """Called now and then with the names of the workers. It raises if there will never be one."""
 
 
@@ -37,16 +36,20 @@ def launch(cluster: str | os.PathLike[str] | Mapping[str, Any]) -> Iterator[Clie
     with ExitStack() as signals, ExitStack() as stack:
         unhandled = [number for number in _ENDINGS if signal.getsignal(number) == signal.SIG_DFL]
         _handle(signals, unhandled, signal.default_int_handler)
+        keeper = None
         try:
             fleet = _fleet(description, stack)
             client = fleet.start(Security.temporary())
             stack.callback(client.close)
             client.set_metadata(PROMISED_THREADS, description.jobs * description.cores)
-            with _tending(fleet, client):
-                try:
-                    yield client
-                finally:
-                    _handle(signals, [signal.SIGINT, *_ENDINGS], signal.SIG_IGN)
+            keeper = _Keeper(fleet, client)
+            stack.callback(keeper.stop)
+            keeper.begin()
+            yield client
+        except Exception:
+            if keeper and keeper.fault:
+                raise keeper.fault from None
+            raise
         finally:  # a second Ctrl-C must not leave jobs behind
             _handle(signals, [signal.SIGINT, *_ENDINGS], signal.SIG_IGN)
 
@@ -67,38 +70,35 @@ def _handle(stack: ExitStack, numbers: Collection[int], handler: Callable[..., A
             stack.callback(signal.signal, number, signal.signal(number, handler))
 
 
-@contextmanager
-def _tending(fleet: Fleet, client: Client) -> Iterator[None]:
-    """Tend in a thread, where no signal can come between submitting a job and noting its id."""
-    begun, stop = threading.Event(), threading.Event()
-    faults: list[FramesiftError] = []
+class _Keeper(threading.Thread):
+    """Tends a fleet in a thread, where no signal can come between submitting a job and noting its id."""
 
-    def tend() -> None:
+    def __init__(self, fleet: Fleet, client: Client) -> None:
+        super().__init__(daemon=True)
+        self._fleet, self._client = fleet, client
+        self._begun, self._stopping = threading.Event(), threading.Event()
+        self.fault: Exception | None = None
+
+    def begin(self) -> None:
+        """Start, and wait until the first jobs are submitted."""
+        self.start()
+        self._begun.wait()
+        if self.fault:
+            raise self.fault
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.join()
+
+    def run(self) -> None:
         start, pause = time.monotonic(), 0.0
-        while not stop.wait(pause):
+        while not self.fault and not self._stopping.wait(pause):
             try:
                 with suppress(OSError):  # the scheduler or a disk is out of reach for now
-                    workers = client.scheduler_info(n_workers=-1)["workers"]
-                    fleet.tend({str(worker["name"]) for worker in workers.values()})
+                    workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+                    self._fleet.tend({str(worker["name"]) for worker in workers}, self._stopping)
             except Exception as error:
-                faults.append(error if isinstance(error, FramesiftError) else FramesiftError(repr(error)))
-                client.close()  # which wakes whoever waits for a worker
-                return
-            finally:
-                begun.set()
+                self.fault = error
+                self._client.close()  # which wakes whoever waits for a worker
+            self._begun.set()
             pause = min(_FIRST_PAUSE + (time.monotonic() - start) / 10, _LONGEST_PAUSE)
-
-    thread = threading.Thread(target=tend, daemon=True)
-    thread.start()
-    try:
-        begun.wait()
-        if faults:
-            raise faults[0]
-        yield
-    except Exception:
-        if faults:
-            raise faults[0] from None
-        raise
-    finally:
-        stop.set()
-        thread.join()

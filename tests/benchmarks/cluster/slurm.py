@@ -94,6 +94,8 @@ def _slurm(host, scratch):
     (scratch / "slurm.conf").write_text(
         _CONFIGURATION.format(node=socket.gethostname().split(".")[0], scratch=scratch)
     )
+    (scratch / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # which, unlike v2, stays unused
+    (scratch / "spool").mkdir()
     (scratch / "munge.key").touch(0o600)
     (scratch / "munge.key").write_bytes(os.urandom(128))
     environment = os.environ | {"SLURM_CONF": str(scratch / "slurm.conf")}

@@ -85,9 +85,7 @@ def listening(pid):
 
 def test_a_cluster_is_private_and_outlives_the_loss_of_its_job(state, tmp_path, monkeypatch):
     seen, tend = set(), BatchFleet.tend
-    monkeypatch.setattr(
-        BatchFleet, "tend", lambda fleet, present: (tend(fleet, present), seen.update(present))
-    )
+    monkeypatch.setattr(BatchFleet, "tend", lambda *given: (tend(*given), seen.update(given[1])))
     before = listening(os.getpid())
     with launch(ON_LOOPBACK) as client, Runner(client) as runner:
         assert runner.map(abs, [-1, -2]) == [1, 2]
