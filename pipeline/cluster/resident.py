@@ -168,7 +168,7 @@ class _Cluster:
     def _results(self, plan: Callable[[int], list["Future[Any]"]]) -> Iterator[Any]:
         """Give the results of `plan(how many are given already)`, planning again after each loss."""
         from distributed import KilledWorker
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
 
         given = losses = 0
         while True:

@@ -133,7 +133,9 @@ def _checkpoints(location: "Location", counts: Counts, settings: TopicSettings) 
     from framesift.pipeline.store.checkpoints import Checkpoints  # loads Arrow
     from framesift.pipeline.store.folder import Folder
 
-    sums = [zlib.crc32(np.ascontiguousarray(part)) for part in (counts.data, counts.indices, counts.indptr)]
+    sums = [
+        zlib.crc32(np.ascontiguousarray(part).data) for part in (counts.data, counts.indices, counts.indptr)
+    ]
     return Checkpoints(Folder(location), f"{settings} of {counts.shape} counts with checksums {sums}")
 
 

@@ -54,9 +54,8 @@ def expect(
     totals = np.zeros((2, table.shape[1]))
     settings = frozen(padded(prior[None])[0]), bool(variational), np.float32(power), int(rounds)
     objective = _expect(documents.frozen(), frozen(table), *settings, after, evidence, *totals)
-    return after, Statistics(
-        evidence, objective, *totals[:, : len(prior)], int(np.count_nonzero(documents.lengths))
-    )
+    log_topics, sizes = totals[:, : len(prior)]
+    return after, Statistics(evidence, objective, log_topics, sizes, int(np.count_nonzero(documents.lengths)))
 
 
 @kernel

@@ -40,7 +40,7 @@ class Documents(NamedTuple):
 
     def frozen(self) -> "Documents":
         """As kernels take them."""
-        return Documents(*map(frozen, self))
+        return Documents(frozen(self.starts), frozen(self.words), frozen(self.counts), frozen(self.lengths))
 
     def recounted(self, counts: Floats) -> "Documents":
         """The same documents with other counts."""

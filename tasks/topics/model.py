@@ -72,4 +72,5 @@ class TopicModel:
 def proportions(shares: Floats, prior: Doubles) -> Floats:
     """P(topic | document). A document with no words has the prior's."""
     gamma = shares[:, : len(prior)] + prior
-    return np.maximum(gamma / gamma.sum(axis=1, keepdims=True), FLOOR).astype(np.float32)
+    gamma /= gamma.sum(axis=1, keepdims=True)
+    return np.asarray(np.maximum(gamma, FLOOR), np.float32)

@@ -48,8 +48,8 @@ def _cooled(state: State, settings: TopicSettings) -> State:
     enough = settings.tolerance if state.power == 1 else _HASTE * settings.tolerance
     if len(likelihoods) < 2 or likelihoods[-1, 1] - likelihoods[-2, 1] > enough:
         return state
-    # Overfitting lowers the held-out likelihood alone; too low a power lowers both.
-    if state.power == 1 or (likelihoods[-1] - likelihoods[0] > settings.tolerance).any():
+    # While the model overfits, it gains on the training words; at too low a power, it gains on neither.
+    if state.power == 1 or (likelihoods[-1] - likelihoods[0] > (settings.tolerance, enough)).any():
         return state._replace(power=state.power * _COOLING)
     return state._replace(power=min(state.power / _COOLING, 1.0), holding_out=False)
 

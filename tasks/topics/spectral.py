@@ -63,7 +63,7 @@ def _leading(blocks: Blocks, scales: Floats, by_length: bool, count: int, passes
     return basis[:, :count]
 
 
-def _normalised(columns: Floats) -> Floats:
+def _normalised(columns: np.ndarray) -> Floats:
     """A column of zeros stays so."""
     result: Floats = columns / np.maximum(columns.sum(axis=0, dtype=np.float64), FLOOR).astype(np.float32)
     return result

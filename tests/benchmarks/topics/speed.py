@@ -88,7 +88,8 @@ def _rival_row(label, goal, seconds, curves):
         best = min(value for _, value in curve)
         cells.append(duration(reached) if reached else f"> {duration(times[-1])} (best {best:,.0f})")
     ratio = min(times) / seconds
-    return label, f"{goal:,.0f}", duration(seconds), *cells, f"{ratio:.1f}×", at_least(ratio, 2, "×")
+    shown = "> " * cells[np.argmin(times)].startswith(">") + f"{ratio:.1f}×"
+    return label, f"{goal:,.0f}", duration(seconds), *cells, shown, at_least(ratio, 2, "×")
 
 
 def plsa(folder, rows):
