@@ -121,7 +121,7 @@ class Duplicates:
                 a, b, link = (a, b, link) if a < b else (b, a, link.reversed())
                 rated.append(((a[:4], b[:4]), -link.inliers, a.time, b.time, -link.overlap, link))
         best: dict[object, Link] = {}
-        for shots, *_, link in sorted(rated):
+        for shots, *_, link in sorted(rated, key=lambda row: row[:-1]):
             best.setdefault(shots, link)
         return [link for link in best.values() if not self._runs_on(link)]
 

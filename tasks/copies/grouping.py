@@ -11,7 +11,7 @@ MIN_OVERLAP = (
 )
 MIN_COMMON = 0.04  # of the best, which all members must show; the two halves of a diptych have none
 COMPRESSED = 2.5  # a file that is this many times smaller than another has lost what thumbnails don't show
-FAITHFUL = 0.35  # of their features, which two good copies of one size share
+FAITHFUL, FAITHFUL_TURNED = 0.55, 0.35  # of their features, which two good copies of one size share
 
 
 def group(links: Iterable[Link], sizes: Sequence[int | None]) -> list[dict[int, bool]]:
@@ -68,8 +68,8 @@ def _bytes_needed(link: Link) -> float:
     """How large a substitute's file must be, against the other's. Thumbnails don't show all compression."""
     if link.b.role is not Role.SUBSTITUTE:
         return 1 / COMPRESSED
-    if link.matched < FAITHFUL:  # one of the two has lost detail, and only the bytes can tell which
-        return COMPRESSED
+    if link.matched < (FAITHFUL if link.upright else FAITHFUL_TURNED):
+        return COMPRESSED  # one of the two has lost detail, and only the bytes can tell which
     return 1 if link.upright else 1 / COMPRESSED
 
 

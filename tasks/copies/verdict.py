@@ -19,6 +19,7 @@ MIN_EXTENT = 0.2  # with less detail in common, which may be a caption, the plai
 MAX_PLAIN = 4.0
 MOSTLY = 0.6  # if neither shows this much of the other, they must agree throughout, as two crops do
 THROUGHOUT = 0.97
+ALIKE = 0.012  # how far from the identity the map between stills that are framed alike may be
 MAX_TILT = 0.01  # radians, of an upright copy
 WHOLLY = 0.93  # the share of another that a picture must show to stand in for it
 
@@ -30,6 +31,8 @@ class Limits(NamedTuple):
 
 
 STILLS = Limits(agreement=0.45, doubt=1.7, bend=0.4)
+# Two photos are seldom framed exactly alike, so such a pair may be more spoilt.
+FRAMED_ALIKE = STILLS._replace(doubt=2.4)
 # The copy of a frame is seldom that of a keyframe, and things move between the two.
 FOOTAGE = Limits(agreement=0.3, doubt=3.5, bend=np.inf)
 # A film returns to the same view with other action in it.
@@ -51,10 +54,10 @@ def judge(a: Exhibit, b: Exhibit, roles: bool) -> Link | None:
     `roles` are those of stills, and take as long again to find.
     """
     a, b = sorted((a, b), key=lambda exhibit: exhibit.look.order)  # so that their numbers decide nothing
-    limits = FOOTAGE if a.video != b.video else STILLS if a.video is None else ONE_VIDEO
     affine, inliers, bend = align(a.features, b.features)
     if inliers < MIN_INLIERS or not MIN_OVERLAP / 2 < (zoom := zoom_of(affine)) ** 2 < 2 / MIN_OVERLAP:
         return None
+    limits = _limits(a, b, affine)
     if bend * min(b.look.side, a.look.side / zoom) > limits.bend:
         return None
 
@@ -75,13 +78,21 @@ def judge(a: Exhibit, b: Exhibit, roles: bool) -> Link | None:
     if not found or not _passes(found, overlap, contained, limits):
         return None
 
-    roles = roles and limits is STILLS
+    roles = roles and a.video is None and b.video is None
     a_role = standing_in(a.look, b.look, back) if roles and of_b > WHOLLY else Role.NONE
     b_role = standing_in(b.look, a.look, forth) if roles and of_a > WHOLLY else Role.NONE
     ends = End(a.keyframe, _box(in_a, a.look), a_role), End(b.keyframe, _box(in_b, b.look), b_role)
     matched = inliers / min(len(a.features.keyframes), len(b.features.keyframes))
     upright = bool(min(affine[0, 0], affine[1, 1]) > abs(affine[0, 1]) / MAX_TILT)
     return Link(*ends, inliers, matched, overlap, bool(np.linalg.det(forth) < 0), upright)
+
+
+def _limits(a: Exhibit, b: Exhibit, affine: Doubles) -> Limits:
+    if a.video != b.video:
+        return FOOTAGE
+    if a.video is not None:
+        return ONE_VIDEO
+    return FRAMED_ALIKE if np.allclose(affine, np.eye(2, 3), atol=ALIKE) else STILLS
 
 
 def _compare(coarse: Look, fine: Look, transform: Doubles, shared: Floats) -> Likeness | None:
