@@ -34,7 +34,7 @@ class Constellations(Classifier):
 
     parts: int = 6
     rotation: bool = False  # objects may be turned by any angle
-    context: bool = True  # all of a picture's regions count, not only its parts
+    context: bool | None = None  # all of a picture's regions count, not only its parts
 
     def __post_init__(self) -> None:
         if not 2 <= self.parts <= MOST_PARTS:
@@ -43,12 +43,14 @@ class Constellations(Classifier):
     def train(self, examples: Examples) -> Arrays:
         background = _background(examples.classes)
         regions = self._regions_by_class(examples)
+        # With a choice of 32 views, some view of any picture fits the context, which then only adds errors.
+        context = not self.rotation if self.context is None else self.context
         names, categories = [name for name in examples.classes if name != background], []
         with examples.runner.showing(Stage("Learning", "categories"), len(names)) as advance:
             for name in names:
                 pair = regions[name], regions[background]
                 try:
-                    categories.append(train_category(examples.runner, *pair, self.parts, self.context))
+                    categories.append(train_category(examples.runner, *pair, self.parts, context))
                 except TooPlainError:
                     raise FramesiftError(
                         f"The pictures of {name!r} are too plain for {self.parts} parts. Ask for fewer."

@@ -11,6 +11,7 @@ from framesift.tasks.arrays import Doubles, Floats, Int64s, UInt8s
 ROWS, COLUMNS = 30, 24
 _SHIFTS = list(product((1, 0, 2), repeat=2))  # into a face with a rim of one pixel; the first is none
 _FOLDS = 5
+_MOST_HELD_OUT = 400  # faces of a fold that are matched
 _EVENNESS = 0.3  # of the mean variance within a person, added in every direction
 _ALONG = 0.1  # the weight of distance within face space, far along which lie smooth shadings
 _FACE_MARGIN = 1.1  # strangers lie a little farther from face space than known people
@@ -76,9 +77,10 @@ def fit_limits(faces: Floats, people: Int64s, components: int, rejection: float)
     recognised, strangeness = [], []
     for fold in np.unique(folds):
         space = fit_face_space(faces[folds != fold], people[folds != fold], components)
-        for face, person in zip(faces[folds == fold], people[folds == fold], strict=True):
-            match = space.match(face)
-            recognised += [match.distance] * int(match.person == person)
+        for held_out in np.random.default_rng(0).permutation(np.flatnonzero(folds == fold))[:_MOST_HELD_OUT]:
+            match = space.match(faces[held_out])
+            if match.person == people[held_out]:
+                recognised.append(match.distance)
             strangeness.append(match.strangeness)
     return np.array([_beyond(recognised, 1 - rejection), _FACE_MARGIN * _beyond(strangeness, 0.99)])
 

@@ -131,10 +131,11 @@ def options(data, work):
     def row(kind):
         yield kind
         yield shown(accuracies(data, work, [kind], context=False))
-        for rotation in (False, True):
-            yield shown(accuracies(data, work, [kind], "turned", "turned", rotation=rotation))
+        for train, rotation in ("plain", False), ("plain", True), ("turned", True):
+            yield shown(accuracies(data, work, [kind], train, "turned", rotation=rotation))
 
-    table(["Category", "`--no-context`", "All turned at random", "The same, `--rotation`"], map(row, TARGETS))
+    turned = ["Test half turned", "The same, `--rotation`", "Both halves turned, `--rotation`"]
+    table(["Category", "`--no-context`", *turned], map(row, TARGETS))
 
 
 def speed(data, work):

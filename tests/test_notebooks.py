@@ -1,0 +1,41 @@
+import shutil
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+FOLDER = Path(__file__).parents[1] / "notebooks"
+NOTEBOOKS = sorted(path.name for path in FOLDER.glob("*.ipynb"))
+# What must hold in each notebook's kernel once it has run.
+CLAIMS = {
+    "cluster.ipynb": "sum(hit.verified for hit in hits) == 4",
+    "map.ipynb": "embedding['trustworthiness'] > 0.75 and sum(clusters['sizes']) == 125",
+    "search.ipynb": "{hit.start for hit in shots} == {2, 6} and sum(hit.verified for hit in again) > 1",
+    "topics.ipynb": "len(found.listed) == 6 and result['accuracy'] > 0.8",
+}
+
+
+@pytest.fixture(scope="module")
+def workplace(tmp_path_factory):
+    """One folder for all, as a user has, so that later notebooks find the tiles' index already built."""
+    folder = tmp_path_factory.mktemp("notebooks")
+    shutil.copy(FOLDER / "tiles.py", folder)
+    return folder
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_it_is_stored_without_outputs(name):
+    cells = nbformat.read(FOLDER / name, 4).cells
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_it_runs_and_shows_a_picture(name, workplace):
+    notebook = nbformat.read(FOLDER / name, 4)
+    # As on one core: starting more sandboxes would cost more than these few pictures do.
+    notebook.cells.insert(0, nbformat.v4.new_code_cell("import dask.system; dask.system.CPU_COUNT = 1"))
+    notebook.cells.append(nbformat.v4.new_code_cell(f"assert {CLAIMS[name]}"))
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": workplace}}).execute()
+    shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any("image/png" in data or "data:image/" in data.get("text/html", "") for data in shown)
