@@ -16,6 +16,7 @@ SETS = {
     "photos, mixed": ["oxford/images", "ukbench", "covers", "caltech"],
     "video, film": ["video"],
     "video, television": ["shots"],
+    "video, both": ["video", "shots"],
 }
 
 
