@@ -66,11 +66,10 @@ def _is_derived(link: Link) -> bool:
 
 def _bytes_needed(link: Link) -> float:
     """How large a substitute's file must be, against the other's. Thumbnails don't show all compression."""
-    if link.b.role is not Role.SUBSTITUTE:
-        return 1 / COMPRESSED
+    peers = link.b.role in (Role.VERSION, Role.SUBSTITUTE)
     if link.matched < (FAITHFUL if link.upright else FAITHFUL_TURNED):
-        return COMPRESSED  # one of the two has lost detail, and only the bytes can tell which
-    return 1 if link.upright else 1 / COMPRESSED
+        return COMPRESSED if peers else 1  # one has lost detail, and only the bytes can tell which
+    return 1 if peers and link.upright else 1 / COMPRESSED
 
 
 def _common(first: Box, second: Box) -> Box | None:

@@ -38,6 +38,12 @@ def test_of_two_that_differ_in_fine_detail_only_a_far_smaller_file_may_go():
     assert group(unlike, [20, 100]) == [{0: False, 1: True}]
 
 
+@pytest.mark.parametrize("role", Role)
+def test_a_smaller_file_with_other_fine_detail_replaces_nothing(role):
+    (members,) = group([link(0, 1, (SUBSTITUTE, role), matched=0.1)], [80, 100])
+    assert members[1]
+
+
 def test_nothing_joins_through_a_collage_or_a_chain():
     assert group([link(0, part, (MOUNT, NONE), 0.25) for part in (1, 2, 3, 4)], [9] * 5) == []
     halves = [link(0, 1, overlap=0.5, shared=(0, 0, 0.5, 1)), link(0, 2, overlap=0.5, shared=(0.5, 0, 1, 1))]
