@@ -127,7 +127,8 @@ class BatchFleet:
         return Path(self._stack.enter_context(folder))
 
     def _job(self, name: str, address: str) -> Job:
-        note_end = shlex.join(["touch", str(self._folder / f"{name}.ended")])
+        # Dask's worker can hang on SIGTERM, and would then outlive its script, so the script kills it.
+        at_end = f"pkill -KILL -P $$ || true; touch {shlex.quote(str(self._folder / f'{name}.ended'))}"
         ours = {
             "cores": self._description.cores,
             "memory": self._description.memory,
@@ -137,7 +138,7 @@ class BatchFleet:
             "python": self._setting("python") or shlex.quote(sys.executable),
             "log_directory": str(self._logs),
             "job_script_prologue": [
-                f"trap {shlex.quote(note_end)} EXIT",
+                f"trap {shlex.quote(at_end)} EXIT",
                 *(self._setting("job_script_prologue") or []),
                 *(f"export {variable}={shlex.quote(value)}" for variable, value in ENVIRONMENT.items()),
             ],

@@ -6,6 +6,8 @@ import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
 
+import psutil
+
 from framesift.pipeline import build
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.reports import read_reports
@@ -62,6 +64,7 @@ def run(data, scratch, options):
         file.write_text(cluster + 'python = "/missing/python"\n')
         broken = call(*FRAMESIFT, "build", photos, "--out", scratch / "other", "--cluster", file)
         wait_until(lambda: not jobs())
+        strays = _job_processes(environment["SLURM_CONF"])
     build(photos, scratch / "local")
     same, report = contents(index) == contents(scratch / "local"), read_reports(Folder(index))[-1]
     named = broken.returncode == 1 and "/missing/python" in broken.stderr
@@ -77,6 +80,7 @@ def run(data, scratch, options):
             ["Workers lost", report["lost_workers"], at_least(report["lost_workers"], 1)],
             ["Jobs submitted", submitted, ""],
             ["Jobs left afterwards", left, verdict(not left, "0")],
+            ["Processes of jobs left", strays, verdict(not strays, "0")],
             ["Key files left", len(list(keys.iterdir())), verdict(not any(keys.iterdir()), "0")],
             [
                 "Jobs that die at the start end the build with their log",
@@ -85,6 +89,11 @@ def run(data, scratch, options):
             ],
         ],
     )
+
+
+def _job_processes(configuration):
+    environments = (process.info["environ"] or {} for process in psutil.process_iter(["environ"]))
+    return sum("SLURM_JOB_ID" in own and own.get("SLURM_CONF") == configuration for own in environments)
 
 
 @contextmanager

@@ -29,7 +29,7 @@ if [ ! -e "$STATE/queued" ]; then setsid bash "$STATE/$$.job" > "$log" 2>&1 < /d
 echo $! > "$STATE/$$.pid"
 echo "Submitted batch job $$"
 """
-CANCEL = 'echo "$1" >> "$STATE/cancelled"; [ -e "$STATE/queued" ] || kill -KILL -- -$(cat "$STATE/$1.pid")'
+CANCEL = 'echo "$1" >> "$STATE/cancelled"; [ -e "$STATE/queued" ] || kill -TERM $(cat "$STATE/$1.pid")'
 COMMANDS = {
     "sbatch": SUBMIT,
     "qsub": SUBMIT,
@@ -110,6 +110,10 @@ def test_a_cluster_is_private_and_outlives_the_loss_of_its_job(state, tmp_path, 
         assert runner.call(abs, -3) == 3
         assert len(submitted(state)) == 2
         assert runner.ledger.lost_workers == 1
+        (pid,) = client.run(os.getpid).values()
+        (worker := psutil.Process(pid)).suspend()  # as good as hung when its job is cancelled
+    with suppress(psutil.NoSuchProcess):
+        wait_until(lambda: worker.status() == psutil.STATUS_ZOMBIE)
 
 
 @pytest.mark.parametrize(
