@@ -8,7 +8,7 @@ from PIL import Image
 from framesift.pipeline.demo import make_demo
 
 SCENES = ("cameraman", "coins", "galaxies", "gravel", "motorcycle")
-ACROSS = 5
+ACROSS = 4
 
 
 def make_tiles() -> Path:

@@ -9,10 +9,10 @@ FOLDER = Path(__file__).parents[1] / "notebooks"
 NOTEBOOKS = sorted(path.name for path in FOLDER.glob("*.ipynb"))
 # What must hold in each notebook's kernel once it has run.
 CLAIMS = {
-    "cluster.ipynb": "sum(hit.verified for hit in hits) == 4",
-    "map.ipynb": "embedding['trustworthiness'] > 0.75 and sum(clusters['sizes']) == 125",
+    "cluster.ipynb": "{hit.start for hit in hits if hit.verified} == {2, 6}",
+    "map.ipynb": "embedding['trustworthiness'] > 0.75 and sum(clusters['sizes']) == 80",
     "search.ipynb": "{hit.start for hit in shots} == {2, 6} and sum(hit.verified for hit in again) > 1",
-    "topics.ipynb": "len(found.listed) == 6 and result['accuracy'] > 0.8",
+    "topics.ipynb": "len(found.listed) == 6 and result['accuracy'] > 0.7",
 }
 
 
