@@ -153,9 +153,8 @@ def _stack(categories: Sequence[Category]) -> Arrays:
 
 def _unstack(model: Arrays) -> list[Category]:
     def read(names: Sequence[str], row: int) -> list[np.ndarray]:
-        return [
-            np.array(model[name][row]) for name in names
-        ]  # a read-only array would need a kernel of its own
+        # Copies, since a read-only array would have the search compiled a second time.
+        return [np.array(model[name][row]) for name in names]
 
     return [
         Category(
