@@ -179,9 +179,8 @@ class Index:
 
     def _best(self, ranked: Ranked, top: int) -> list[tuple[float, Keyframe, int]]:
         """The score, place and side of each hit."""
-        best = best_of_groups(ranked.scores, self._corpus, 1)
+        best = best_of_groups(ranked.scores, self._corpus, 1, top)
         # Equal scores go by name, not by the order in which sources happened to be added.
-        best = best[ranked.scores[best] >= ranked.scores[best[:top]].min(initial=np.inf)]
         sides, scores = best.tolist(), ranked.scores[best].tolist()
         found = [(score, self._place(side >> 1), side) for score, side in zip(scores, sides, strict=True)]
         found.sort(key=lambda entry: (-entry[0], entry[1].source, entry[1].page, entry[1].time))

@@ -12,7 +12,7 @@ from framesift.tasks.retrieval.geometry import COSINES, POSITION_STEPS, SCALE_ST
 from framesift.tasks.retrieval.query import Query, extend
 from framesift.tasks.vocabulary.quantizer import NO_WORD
 
-LENDERS = 10
+LENDERS = 20
 TRIED = 50
 FEATURES_PER_LENDER = 500
 MIN_INLIERS, MIN_EVIDENCE = 5, 1.0  # less than verification asks, since a loan only reorders unverified hits

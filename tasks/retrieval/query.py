@@ -9,8 +9,9 @@ from framesift.tasks.retrieval.geometry import SCALE_STEPS, angle_steps
 from framesift.tasks.retrieval.keyframe import Described
 from framesift.tasks.vocabulary.quantizer import Quantizer
 
-WORDS_PER_FEATURE = 4  # a true match often lies just over the border of the nearest word
-PROBES = 4
+# A true match often lies just over the border of the nearest word, and finer words have more borders.
+LEAST_WORDS, MOST_WORDS = 4, 8  # for each feature
+ONE_WORD_IN = 24_000  # of the vocabulary, between those
 OWN = -1
 
 
@@ -27,7 +28,8 @@ class Query(NamedTuple):
 
 
 def make_query(described: Described, box: Box, quantizer: Quantizer) -> Query:
-    words, signatures = quantizer.encode(described.descriptors, WORDS_PER_FEATURE, PROBES)
+    count = min(max(quantizer.words // ONE_WORD_IN, LEAST_WORDS), MOST_WORDS)
+    words, signatures = quantizer.encode(described.descriptors, count, probes=count)
     smallness = -SCALE_STEPS * np.log2(described.scale)
     origins = np.full(len(words), OWN, np.int32)
     return Query(

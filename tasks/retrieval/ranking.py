@@ -15,11 +15,10 @@ from framesift.tasks.retrieval.query import Query
 from framesift.tasks.retrieval.verification import verify
 from framesift.tasks.retrieval.votes import centrality, count_votes, damp_bursts, idf
 
-SHORTLIST = 200  # sides verified at a time
+SHORTLIST = 400  # sides verified at a time
 GO_ON_SHARE = 0.1  # while this much of a shortlist's last quarter is verified, another follows
 SIDES_PER_SHOT = 3  # so that one long shot can't fill the shortlist
 VOTE_SHARE = 0.3  # of an unverified hit's score, beside its support
-TYPICAL_FEATURES, FEW_FEATURES = 3000, 300
 
 
 class Ranked(NamedTuple):
@@ -61,26 +60,31 @@ def rank(query: Query, corpus: Corpus, allowed: Bools, parts: Ranking) -> Ranked
 
 def verify_best(query: Query, importance: Floats, sides: Sides, votes: Floats, corpus: Corpus) -> Fits:
     """Verify sides in the order of their votes, for as long as that keeps finding the thing."""
-    rest = best_of_groups(votes, corpus, SIDES_PER_SHOT)
-    batches = [np.zeros(0, FIT)]
-    while len(rest):
-        # Equal pictures are verified together, so that their order in the index decides nothing.
-        count = np.count_nonzero(votes[rest] >= votes[rest[:SHORTLIST][-1]])
-        batches.append(verify(query, importance, sides, rest[:count]))
-        rest = rest[count:]
+    batches, done = [np.zeros(0, FIT)], 0
+    while len(best := best_of_groups(votes, corpus, SIDES_PER_SHOT, done + SHORTLIST)) > done:
+        batches.append(verify(query, importance, sides, best[done:]))
+        done = len(best)
         if is_verified(batches[-1][-SHORTLIST // 4 :]).mean() < GO_ON_SHARE:
             break
     return np.concatenate(batches)
 
 
-def best_of_groups(scores: Floats | Doubles, corpus: Corpus, each: int) -> Int64s:
-    """The sides that scored, best first, and at most `each` of one still or shot."""
+def best_of_groups(scores: Floats | Doubles, corpus: Corpus, each: int, count: int) -> Int64s:
+    """The best `count` sides that scored, in order, and at most `each` of one still or shot.
+
+    Those that tie with the last come too, so that their order in the index decides nothing.
+    """
     scored = np.flatnonzero(scores)
-    scored = scored[np.argsort(-scores[scored], kind="stable")]
-    groups = corpus.groups[scored >> 1]
-    order = stable_order(groups)
-    surplus = order[each:][groups[order[each:]] == groups[order[:-each]]]
-    return np.delete(scored, surplus)
+    values, looked = scores[scored], count
+    while True:
+        looked = min(4 * looked, len(values))
+        best = scored[values >= np.partition(values, -looked)[-looked]] if looked else scored
+        best = best[np.argsort(-scores[best], kind="stable")]
+        groups = corpus.groups[best >> 1]
+        order = stable_order(groups)
+        best = np.delete(best, order[each:][groups[order[each:]] == groups[order[:-each]]])
+        if len(best) >= count or looked == len(values):
+            return best[scores[best] >= scores[best[:count]].min(initial=np.inf)]
 
 
 def _vote(
@@ -93,6 +97,5 @@ def _vote(
     importance = idf(sides, len(query.xy), max(int(allowed.sum()), 1))
     if parts.centre:
         importance *= centrality(query)
-    # Chance votes grow with a keyframe's features, as a tf-idf vector's length does.
-    lengths = np.sqrt((corpus.feature_counts + FEW_FEATURES) / TYPICAL_FEATURES, dtype=np.float32)
-    return sides, importance, count_votes(sides, query.angle, importance, parts.rotation) / lengths.repeat(2)
+    # Dividing by a keyframe's features, as tf-idf does, would let crowds of small pictures win by chance.
+    return sides, importance, count_votes(sides, query.angle, importance, parts.rotation)

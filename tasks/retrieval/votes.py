@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from framesift.tasks.arrays import Floats, Int32s
+from framesift.tasks.arrays import Doubles, Floats, Int32s
 from framesift.tasks.kernels.compiler import kernel, routine
 from framesift.tasks.retrieval.geometry import ANGLE_STEPS
 from framesift.tasks.retrieval.matching import PLACES, Match, Matches, Sides, place_of
@@ -38,8 +38,16 @@ def idf(sides: Sides, features: int, keyframes: int) -> Floats:
 
     It counts the votes that the feature casts: signatures make that much finer than its word's frequency.
     """
-    frequency = np.bincount(sides.matches["feature"], sides.matches["vote"], features)
+    frequency = _votes_cast(sides.matches, features)
     return np.asarray(np.log1p(keyframes / (1 + frequency)) / np.log1p(keyframes), np.float32)
+
+
+@kernel
+def _votes_cast(matches: Matches, features: int) -> Doubles:
+    votes = np.zeros(features)
+    for match in matches:
+        votes[match.feature] += match.vote
+    return votes
 
 
 def centrality(query: Query) -> Floats:

@@ -28,7 +28,7 @@ class Quantizer:
     """A vocabulary, laid out for this CPU."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+        self._vocabulary, self.words = vocabulary, vocabulary.words
         self._branches = with_mirrors(vocabulary.branches)
         self._leaves = pack(vocabulary.leaves, vocabulary.starts)
         self._axes = pack(vocabulary.axes)
