@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from framesift.pipeline.cluster.launching import launch
+    from framesift.pipeline.stages.analyses.clustering import cluster_keyframes, fit_clusters
+    from framesift.pipeline.stages.analyses.embedding import embed, fit_embedding
+    from framesift.pipeline.stages.analyses.encoding import encode
+    from framesift.pipeline.stages.analyses.topic_fitting import fit_topics
+    from framesift.pipeline.stages.analyses.topics import topics
     from framesift.pipeline.stages.build import add, build, retrain
-    from framesift.pipeline.stages.classify import classify
-    from framesift.pipeline.stages.clustering import cluster_keyframes, fit_clusters
-    from framesift.pipeline.stages.duplicates import duplicates
-    from framesift.pipeline.stages.embedding import embed, fit_embedding
-    from framesift.pipeline.stages.encoding import encode
-    from framesift.pipeline.stages.estimate import plan
-    from framesift.pipeline.stages.topic_fitting import fit_topics
-    from framesift.pipeline.stages.topics import topics
+    from framesift.pipeline.stages.classifying.classify import classify
+    from framesift.pipeline.stages.copies.duplicates import duplicates
+    from framesift.pipeline.stages.estimating.estimate import plan
     from framesift.pipeline.stages.upkeep import compact, forget, relocate, remove
     from framesift.pipeline.store.verify import verify
 
@@ -42,17 +42,17 @@ __all__ = [
 _MODULES = {
     **dict.fromkeys(["add", "build", "retrain"], "stages.build"),
     **dict.fromkeys(["compact", "forget", "relocate", "remove"], "stages.upkeep"),
-    "classify": "stages.classify",
-    "cluster_keyframes": "stages.clustering",
-    "duplicates": "stages.duplicates",
-    "embed": "stages.embedding",
-    "encode": "stages.encoding",
-    "fit_topics": "stages.topic_fitting",
-    "fit_clusters": "stages.clustering",
-    "fit_embedding": "stages.embedding",
+    "classify": "stages.classifying.classify",
+    "cluster_keyframes": "stages.analyses.clustering",
+    "duplicates": "stages.copies.duplicates",
+    "embed": "stages.analyses.embedding",
+    "encode": "stages.analyses.encoding",
+    "fit_topics": "stages.analyses.topic_fitting",
+    "fit_clusters": "stages.analyses.clustering",
+    "fit_embedding": "stages.analyses.embedding",
     "launch": "cluster.launching",
-    "plan": "stages.estimate",
-    "topics": "stages.topics",
+    "plan": "stages.estimating.estimate",
+    "topics": "stages.analyses.topics",
     "verify": "store.verify",
 }
 

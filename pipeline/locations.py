@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 _LOCAL = LocalFileSystem()
 _REQUESTS = 16  # at once
-_ERROR_NUMBERS = {FileNotFoundError: errno.ENOENT, PermissionError: errno.EACCES}
+_ERROR_NUMBERS: dict[type, int] = {FileNotFoundError: errno.ENOENT, PermissionError: errno.EACCES}
 
 
 def is_url(location: str) -> bool:

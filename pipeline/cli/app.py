@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -35,23 +36,24 @@ _EXTRAS = {
 }
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (
+_COMMANDS: list[Callable[..., None]] = [
     demo.demo,
     changing.build,
     searching.search,
-    *serve.COMMANDS,
-    *duplicates.COMMANDS,
+    serve.serve,
+    duplicates.duplicates,
     locate.locate,
     shots.shots,
-    *encode.COMMANDS,
-    *topics.COMMANDS,
-    *classify.COMMANDS,
-    *embed.COMMANDS,
-    *cluster.COMMANDS,
-    *plan.COMMANDS,
+    encode.encode,
+    topics.topics,
+    classify.classify,
+    embed.embed,
+    cluster.cluster,
+    cluster.regions,
+    plan.plan,
     reading.info,
     reading.errors,
-    *report.COMMANDS,
+    report.report,
     changing.add,
     changing.remove,
     changing.compact,
@@ -59,7 +61,8 @@ for command in (
     changing.relocate,
     changing.retrain,
     reading.verify,
-):
+]
+for command in _COMMANDS:
     app.command()(command)
 
 

@@ -1,6 +1,6 @@
 """The classify command."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -86,6 +86,3 @@ def _print_accuracies(result: Mapping[str, Any]) -> None:
     print_rows(result["classes"], ["label", "pictures", "accuracy"], "table")
     print()
     print_record({name: value for name, value in result.items() if not isinstance(value, list)}, "table")
-
-
-COMMANDS: list[Callable[..., None]] = [classify]

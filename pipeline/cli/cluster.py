@@ -1,6 +1,5 @@
 """The commands that cluster: the keyframes of an index, and the pixels of one picture."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -156,6 +155,3 @@ def regions(
     if masks:
         with masks.open("wb") as target_file:
             np.save(target_file, found)
-
-
-COMMANDS: list[Callable[..., None]] = [cluster, regions]

@@ -35,7 +35,7 @@ def duplicates(
     check_target(sheet, indexes=filter(None, [index, against]))
     found = pipeline.duplicates(index, client, against=against, groups=groups, workers=workers, progress=True)
     if found.groups is not None:
-        from framesift.pipeline.stages.duplicates_report import Member
+        from framesift.pipeline.stages.copies.report import Member
 
         print_rows(list(map(vars, found.groups)), [field.name for field in fields(Member)], format)
     else:
@@ -45,6 +45,3 @@ def duplicates(
         say("There are no groups of copies." if groups else "There are no duplicates.")
     if sheet:
         found.sheet().save(sheet)
-
-
-COMMANDS = [duplicates]

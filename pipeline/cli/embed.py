@@ -1,6 +1,6 @@
 """The embed command, and what the cluster command shares with it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -92,6 +92,3 @@ def print_keyframes(snapshot: "Snapshot", columns: Mapping[str, Iterable[Any]], 
         rows.append(dict(zip(fields, [keyframe.source, keyframe.page, keyframe.time, *values], strict=True)))
     rows.sort(key=lambda row: (row["source"], row["page"] or 0, row["time"] or 0))
     print_rows(rows, fields, format)
-
-
-COMMANDS: list[Callable[..., None]] = [embed]

@@ -1,6 +1,5 @@
 """The encode command."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -32,6 +31,3 @@ def encode(
     """Store a bag of words and a spatial pyramid for each keyframe."""
     settings = {"features": features, "words": words, "levels": levels, "step": step, "scales": scales}
     print_record(pipeline.encode(index, client, workers=workers, progress=True, **settings), format)
-
-
-COMMANDS: list[Callable[..., None]] = [encode]

@@ -1,6 +1,5 @@
 """The plan command."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -30,6 +29,3 @@ def plan(
     """Count sources, and foresee from a small sample the time and disk that building an index will take."""
     changes = (read_settings(settings) if settings else {}) | ({"preset": preset} if preset else {})
     print_record(pipeline.plan(sources, client, settings=changes, workers=workers, progress=True), format)
-
-
-COMMANDS: list[Callable[..., None]] = [plan]

@@ -1,6 +1,5 @@
 """The report command."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -18,10 +17,10 @@ def report(
     format: FormatOption = "table",
 ) -> None:
     """Show the last run on an index: time and throughput by stage, retries, and peak memory in bytes."""
-    from framesift.pipeline.store.folder import Folder
+    from framesift.pipeline.store.places import folder_at
     from framesift.pipeline.store.reports import read_reports
 
-    if not (reports := read_reports(Folder(index))):
+    if not (reports := read_reports(folder_at(index))):
         raise FramesiftError(f"{index} is no index, or holds no report of a run.")
     last = reports[-1]
     totals = [name for name in last if name not in _TABLES]
@@ -36,6 +35,3 @@ def report(
         for rows in filter(None, map(last.get, _TABLES)):
             print()
             print_rows(rows, list(rows[0]), format)
-
-
-COMMANDS: list[Callable[..., None]] = [report]

@@ -1,6 +1,5 @@
 """The serve command."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -28,6 +27,3 @@ def serve(
         say(f"Serving {index} at {address}  (Ctrl-C stops)")
 
     server.serve(index, host, port, token, upload_limit * 1_000_000, ready)
-
-
-COMMANDS: list[Callable[..., None]] = [serve]

@@ -1,6 +1,5 @@
 """The topics command."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -64,6 +63,3 @@ def _draw(index: str, sheets: Path | None, plot: Path | None) -> None:
         say(f"Drew {len(found.listed)} sheets in {sheets}.")
     if plot:
         draw_convergence(found.snapshot).savefig(plot)
-
-
-COMMANDS: list[Callable[..., None]] = [topics]

@@ -10,16 +10,16 @@ from framesift.pipeline.cluster.progress import Stage
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location
 from framesift.pipeline.settings import Settings
-from framesift.pipeline.stages.analysing import run_analyses
+from framesift.pipeline.stages.analyses.analysing import run_analyses
 from framesift.pipeline.stages.changes import Changes, check_arguments, compare
 from framesift.pipeline.stages.editing import Sources, Summary, arguments, finish
 from framesift.pipeline.stages.listing import Listing, list_sources
 from framesift.pipeline.stages.reporting import running
 from framesift.pipeline.stages.shards import prepare
 from framesift.pipeline.stages.update import extend, renew
-from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.manifest import Basis, Manifest, read_manifest
 from framesift.pipeline.store.pieces import Piece
+from framesift.pipeline.store.places import folder_at
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.pipeline.store.words import copy_vocabulary
 from framesift.pipeline.store.writer import Writer, check_claimable, published_state
@@ -53,7 +53,7 @@ def build(
     encode, topics: also store bags of words and pyramids, and this many topics.
     timeout: seconds without progress after which a decoder is taken to hang.
     """
-    folder, changed = Folder(out), dict(settings or {})
+    folder, changed = folder_at(out), dict(settings or {})
     check_claimable(folder)
     if topics is not None and topics < 1:
         raise UsageError(f"topics is their number, so at least 1, not {topics}.")
@@ -91,7 +91,7 @@ def add(
     progress: bool = False,
 ) -> Summary:
     """Index those of `sources` that are new or changed, and drop nothing. Options are as for `build`."""
-    folder = Folder(index)
+    folder = folder_at(index)
     settings = read_manifest(folder).basis.settings
     with Runner(client, workers, timeout, progress) as runner, running(runner, folder, "add") as writer:
         runner.warm_up(partial(prepare, settings))
@@ -109,7 +109,7 @@ def retrain(
     progress: bool = False,
 ) -> Summary:
     """Read every source again, with a new vocabulary. It needs no old segment, so it also repairs damage."""
-    folder = Folder(index)
+    folder = folder_at(index)
     read_manifest(folder)
     with Runner(client, workers, timeout, progress) as runner, running(runner, folder, "retrain") as writer:
         assert writer.manifest

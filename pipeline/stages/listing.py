@@ -128,7 +128,7 @@ class _Lister:
         folders, links, walked = deque[_Visit](), deque[_Visit](), {resolved := real(first.location)}
         self._take(first, resolved, found, folders, links)
         while folders or links:
-            queue, wave = folders or links, {}
+            queue, wave = folders or links, dict[str, _Visit]()
             while queue and len(wave) < (_WAVE if queue is folders and is_url(first.location) else 1):
                 if (resolved := real((visit := queue.popleft()).location)) not in walked:
                     walked.add(resolved)

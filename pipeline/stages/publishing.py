@@ -8,7 +8,7 @@ import numpy as np
 
 from framesift.pipeline.cluster.progress import Stage
 from framesift.pipeline.cluster.runner import Runner
-from framesift.pipeline.stages.analysing import brought_up_to_date
+from framesift.pipeline.stages.analyses.analysing import brought_up_to_date
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.manifest import Basis, Manifest, SegmentEntry
 from framesift.pipeline.store.pieces import Piece, PieceReader

@@ -28,22 +28,15 @@ class BusyIndexError(FramesiftError):
 
 
 class Folder(ABC):
-    """Files by name, relative to the top of an index. As with `Path`, the location chooses the subclass."""
+    """Files by name, relative to the top of an index. `places.folder_at` gives one."""
 
     _if_missing = ""
 
-    def __new__(cls, location: Location, cached: bool = True) -> "Folder":
-        from framesift.pipeline.store.bucket import BucketFolder
-        from framesift.pipeline.store.disk import DiskFolder
-
-        return super().__new__(BucketFolder if is_url(absolute(location)) else DiskFolder)
-
     def __init__(self, location: Location, cached: bool = True) -> None:
-        """Unless `cached`, what is fetched from a URL lasts no longer than this object."""
         self.root, self._cached = absolute(location), cached
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _on_worker, (self.root,)  # a worker has credentials of its own
+        return _on_worker, (type(self), self.root)  # a worker has credentials of its own
 
     def path(self, name: str) -> str:
         return join(self.root, name) if name else self.root
@@ -109,5 +102,5 @@ class Folder(ABC):
 
 
 @lru_cache(4)
-def _on_worker(root: str) -> Folder:
-    return Folder(root, cached=False)
+def _on_worker(kind: type[Folder], root: str) -> Folder:
+    return kind(root, cached=False)

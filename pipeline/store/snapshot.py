@@ -14,6 +14,7 @@ from framesift.pipeline.store.analyses import Analysis, Matrix, gather
 from framesift.pipeline.store.folder import DamagedIndexError, Folder
 from framesift.pipeline.store.manifest import Manifest, read_manifest
 from framesift.pipeline.store.pieces import PieceReader
+from framesift.pipeline.store.places import folder_at
 from framesift.pipeline.store.segment import Segment
 from framesift.pipeline.store.sources import Source, SourceNames, read_source_table, source_rows
 from framesift.pipeline.store.words import read_frequencies, read_vocabulary
@@ -58,7 +59,7 @@ class Snapshot:
 
     @classmethod
     def open(cls, location: Location) -> "Snapshot":
-        folder = Folder(location)
+        folder = folder_at(location)
         while True:
             manifest = read_manifest(folder)
             folder.keep_only(piece.name for piece in manifest.pieces)

@@ -4,11 +4,12 @@ from framesift.pipeline.locations import Location, in_parallel
 from framesift.pipeline.store.folder import DamagedIndexError, Folder
 from framesift.pipeline.store.manifest import Manifest, read_manifest
 from framesift.pipeline.store.pieces import Piece, PieceReader
+from framesift.pipeline.store.places import folder_at
 
 
 def verify(index: Location) -> list[str]:
     """List what is missing or damaged, one line for each file."""
-    folder = Folder(index, cached=False)
+    folder = folder_at(index, cached=False)
     while True:
         try:
             manifest = read_manifest(folder)

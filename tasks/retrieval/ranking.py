@@ -84,7 +84,7 @@ def best_of_groups(scores: Floats | Doubles, corpus: Corpus, each: int, count: i
         order = stable_order(groups)
         best = np.delete(best, order[each:][groups[order[each:]] == groups[order[:-each]]])
         if len(best) >= count or looked == len(values):
-            return best[scores[best] >= scores[best[:count]].min(initial=np.inf)]
+            return np.asarray(best[scores[best] >= scores[best[:count]].min(initial=np.inf)])
 
 
 def _vote(

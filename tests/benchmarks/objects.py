@@ -12,8 +12,8 @@ from scipy.special import logsumexp
 
 from framesift.pipeline import classify
 from framesift.pipeline.cluster.runner import Runner
-from framesift.pipeline.stages.constellation import Constellations
-from framesift.pipeline.stages.constellation_training import train_category
+from framesift.pipeline.stages.classifying.constellation import Constellations
+from framesift.pipeline.stages.classifying.constellation_training import train_category
 from framesift.tasks.encoding.pictures import read_as_thumbnail
 from framesift.tasks.objects.constellation import best_hypotheses, log_ratios
 from framesift.tasks.objects.regions import find_regions, join

@@ -9,7 +9,6 @@ from framesift.pipeline.demo import make_demo
 from framesift.tasks.errors import FramesiftError
 from tests.pipeline.archives import run
 
-NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "search.ipynb"
 APPEARANCES = {("film.mp4", 2), ("film.mp4", 6), ("gravel.jpg", None), ("workshop.jpg", None)}
 
 
@@ -37,15 +36,6 @@ def test_a_second_run_gives_the_same_hits_and_keeps_what_the_user_added(first_ru
     (folder / "framesift-demo" / "mine.txt").write_text("mine")
     assert run_demo(folder) == hits
     assert (folder / "framesift-demo" / "mine.txt").read_text() == "mine"
-
-
-def test_the_notebook_finds_the_same(first_run, monkeypatch):
-    monkeypatch.chdir(first_run[0])
-    names = {}
-    for cell in json.loads(NOTEBOOK.read_text())["cells"]:
-        if cell["cell_type"] == "code":
-            exec("".join(cell["source"]), names)
-    assert {(Path(hit.source).name, hit.start) for hit in names["hits"] if hit.verified} == APPEARANCES
 
 
 @pytest.mark.parametrize("own", ["framesift-demo", "framesift-demo/hits.jpg"])

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 import fsspec
 
 from framesift.pipeline import build
-from framesift.pipeline.store.folder import Folder
+from framesift.pipeline.store.places import folder_at
 from framesift.pipeline.store.reports import read_reports
 from tests.benchmarks.datasets import oxford
 from tests.benchmarks.report import at_least, say, table, verdict
@@ -113,4 +113,4 @@ def _upload(files):
 
 
 def _results(queries):
-    return rankings(INDEX, queries), read_reports(Folder(INDEX))[-1]
+    return rankings(INDEX, queries), read_reports(folder_at(INDEX))[-1]

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 import psutil
 
 from framesift.pipeline import build
-from framesift.pipeline.store.folder import Folder
+from framesift.pipeline.store.places import folder_at
 from framesift.pipeline.store.reports import read_reports
 from tests.benchmarks.cluster.network import namespaces
 from tests.benchmarks.report import at_least, say, table, verdict
@@ -66,7 +66,7 @@ def run(data, scratch, options):
         wait_until(lambda: not jobs())
         strays = _job_processes(environment["SLURM_CONF"])
     build(photos, scratch / "local")
-    same, report = contents(index) == contents(scratch / "local"), read_reports(Folder(index))[-1]
+    same, report = contents(index) == contents(scratch / "local"), read_reports(folder_at(index))[-1]
     named = broken.returncode == 1 and "/missing/python" in broken.stderr
     table(
         ["Figure", "Value", "Target"],

@@ -4,7 +4,7 @@ import os
 import signal
 
 from framesift.pipeline import build
-from framesift.pipeline.store.folder import Folder
+from framesift.pipeline.store.places import folder_at
 from framesift.pipeline.store.reports import read_reports
 from tests.pipeline.archives import write_photos
 from tests.pipeline.cluster.servers import Host, build_with_outage, dask_cluster, rankings
@@ -23,7 +23,7 @@ def test_a_build_over_tls_and_s3_outlives_a_worker_that_falls_silent(
         )
     assert (summary["images"], summary["failed"]) == (40, 0)
     assert "its jobs will run elsewhere" in messages
-    (report,) = read_reports(Folder(f"{bucket}/index"))
+    (report,) = read_reports(folder_at(f"{bucket}/index"))
     assert report["lost_workers"] == 1 and report["retries"] > 0
     build(archive, index, client)
     queries = [(photo, None) for photo in photos[:4]]

@@ -12,7 +12,7 @@ from framesift.pipeline.cluster import clients, dispatch, orders
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.stages.listing import look_up
 from framesift.pipeline.stages.preflight import check_sources, checking_index
-from framesift.pipeline.store.folder import Folder
+from framesift.pipeline.store.places import folder_at
 from framesift.tasks.errors import FramesiftError
 from tests.pipeline.archives import write_photos
 
@@ -33,7 +33,7 @@ def test_a_worker_with_another_version_is_named(archive, index, client, monkeypa
 
 
 def test_a_folder_of_the_same_name_is_not_the_index(index, client):
-    with Runner(client) as runner, checking_index(runner, Folder(index)):
+    with Runner(client) as runner, checking_index(runner, folder_at(index)):
         shutil.rmtree(index)
         index.mkdir()
         with pytest.raises(FramesiftError, match=WORKER + f"cannot write to the index {index}: .* same name"):

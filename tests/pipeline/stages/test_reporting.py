@@ -5,7 +5,7 @@ import pytest
 from framesift.pipeline import add, build
 from framesift.pipeline.cli.report import report as show
 from framesift.pipeline.store import reports
-from framesift.pipeline.store.folder import Folder
+from framesift.pipeline.store.places import folder_at
 from framesift.tasks.errors import FramesiftError
 from tests.pipeline.archives import give_fault, write_photos
 
@@ -28,7 +28,7 @@ def test_each_run_is_reported_however_it_ends(archive, index, client, capsys):
     give_fault(write_photos(archive, range(5, 10))[1], "unreachable")
     with pytest.raises(FramesiftError):
         add(index, archive, client)
-    failed = reports.read_reports(Folder(index))[-1]
+    failed = reports.read_reports(folder_at(index))[-1]
     assert (failed["command"], failed["outcome"], failed["ended_in"]) == ("add", "failed", "Indexing")
     assert failed["retries"] == 3 and str(archive) not in json.dumps(failed)
     show(str(index))
@@ -42,7 +42,7 @@ def test_each_run_is_reported_however_it_ends(archive, index, client, capsys):
 
 
 def test_only_the_latest_are_kept_and_a_torn_one_is_passed_over(index):
-    folder = Folder(index)
+    folder = folder_at(index)
     folder.write("reports/notes.txt", [b"mine"])
     for number in range(reports.KEPT + 2):
         reports.write_report(folder, {"number": number})

@@ -9,7 +9,8 @@ from framesift.pipeline import add, build, compact, remove, verify
 from framesift.pipeline.query import Index
 from framesift.pipeline.stages.listing import list_sources
 from framesift.pipeline.store import lease
-from framesift.pipeline.store.folder import BusyIndexError, DamagedIndexError, Folder
+from framesift.pipeline.store.folder import BusyIndexError, DamagedIndexError
+from framesift.pipeline.store.places import folder_at
 from framesift.pipeline.store.writer import writing
 from framesift.tasks.errors import FramesiftError
 from tests.pipeline.archives import S3_SECRET, contents, failures, write_photos
@@ -101,7 +102,7 @@ def test_listing_follows_pages(s3, bucket, monkeypatch):
 
 def test_one_writer_at_a_time_and_a_dead_one_is_replaced(bucket, monkeypatch):
     monkeypatch.setattr(lease, "BEAT", 0.1)
-    first, second = Folder(f"{bucket}/index"), Folder(f"{bucket}/index")
+    first, second = folder_at(f"{bucket}/index"), folder_at(f"{bucket}/index")
     with writing(first) as old:
         with pytest.raises(BusyIndexError), writing(second):
             pass
@@ -122,7 +123,7 @@ def test_one_writer_at_a_time_and_a_dead_one_is_replaced(bucket, monkeypatch):
 
 
 def test_a_write_that_comes_between_the_check_and_the_put_wins(bucket, monkeypatch):
-    folder, rival = Folder(bucket), Folder(bucket)
+    folder, rival = folder_at(bucket), folder_at(bucket)
     for old in None, b"rival":
         peek = folder._peek
 
@@ -148,7 +149,7 @@ def test_a_mistyped_bucket_or_a_prefix_with_other_files_is_refused(client, s3, b
 
 
 def test_any_file_system_may_hold_an_index_folder(s3_address):
-    folder = Folder("memory://somewhere/index")
+    folder = folder_at("memory://somewhere/index")
     with writing(folder) as writer:
         folder.write("segments/0123456789abcdef/a/file", [b"x", b"y"])
         assert folder.map({"segments/0123456789abcdef/a/file": 2})[0].to_pybytes() == b"xy"

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import zarr
 
-from framesift.pipeline.store.folder import DamagedIndexError, Folder
+from framesift.pipeline.store.folder import DamagedIndexError
 from framesift.pipeline.store.pieces import WORK, PieceReader, PieceWriter
+from framesift.pipeline.store.places import folder_at
 
 ARRAYS = {
     "matrix": np.arange(40_000, dtype=np.uint64).reshape(-1, 2),
@@ -21,7 +22,7 @@ def write(folder, parent):
 
 @pytest.mark.parametrize("parent", ["segments", WORK])
 def test_arrays_come_back_aligned_and_outlive_their_files(tmp_path, parent):
-    folder = Folder(tmp_path)
+    folder = folder_at(tmp_path)
     reader = PieceReader(folder, write(folder, parent))
     folder.delete(parent)
     assert not folder.names()
@@ -31,7 +32,7 @@ def test_arrays_come_back_aligned_and_outlive_their_files(tmp_path, parent):
 
 
 def test_zarr_reads_them(tmp_path):
-    piece = write(Folder(tmp_path), "segments")
+    piece = write(folder_at(tmp_path), "segments")
     group = zarr.open_group(tmp_path / piece.name / "group.zarr", mode="r")
     assert set(group) == set(ARRAYS)
     for name, array in ARRAYS.items():
@@ -40,8 +41,8 @@ def test_zarr_reads_them(tmp_path):
 
 @pytest.mark.parametrize("damage", [None, lambda data: data[:-8], lambda data: b"x" + data[1:]])
 def test_a_missing_short_or_altered_file_is_named(tmp_path, damage):
-    piece = write(Folder(tmp_path), "segments")
+    piece = write(folder_at(tmp_path), "segments")
     chunk = tmp_path / piece.name / "group.zarr/matrix/c.0.0"
     chunk.write_bytes(damage(chunk.read_bytes())) if damage else chunk.unlink()
     with pytest.raises(DamagedIndexError, match=str(chunk)):
-        PieceReader(Folder(tmp_path), piece).check()
+        PieceReader(folder_at(tmp_path), piece).check()

@@ -1,0 +1,88 @@
+"""The SVM, nearest neighbours and the Bayes classifiers, as methods of `classify`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framesift.pipeline.stages.classifying.features import Over
+from framesift.pipeline.stages.classifying.method import Arrays, Verdicts
+from framesift.pipeline.stages.classifying.vectors import VectorClassifier
+from framesift.tasks.arrays import Floats, Int64s
+from framesift.tasks.classifiers import bayes, svm
+from framesift.tasks.classifiers.preparation import Preparation
+from framesift.tasks.classifiers.vectors import Rows
+from framesift.tasks.encoding.settings import require_within
+
+
+@dataclass(frozen=True)
+class Spm(VectorClassifier):
+    """Spatial pyramid matching with an SVM. A score is the best class's margin."""
+
+    takes_raw_rows = True
+
+    over: Over = "residuals"
+
+    def fit(self, vectors: Rows, labels: Int64s, classes: int) -> Arrays:
+        return svm.fit_svm(vectors, labels)
+
+    def decide(self, model: Arrays, vectors: Rows) -> Verdicts:
+        return _best(svm.margins(model, vectors))
+
+
+@dataclass(frozen=True)
+class Neighbours(VectorClassifier):
+    """k nearest neighbours by angle, the nearer weighing more. A score is the winner's share of the vote."""
+
+    over: Over = "pyramids"
+    prepare: Preparation = "whiten"
+    neighbours: int = 10
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_within("neighbours", self.neighbours, 1, 10_000)
+
+    def fit(self, vectors: Floats, labels: Int64s, classes: int) -> Arrays:
+        return {"vectors": vectors, "labels": labels}
+
+    def decide(self, model: Arrays, vectors: Floats) -> Verdicts:
+        from sklearn.neighbors import KNeighborsClassifier
+
+        # More would let a small class be outvoted by its size alone.
+        count = min(self.neighbours, int(np.median(np.bincount(model["labels"]))))
+        voters = KNeighborsClassifier(count, weights="distance", metric="cosine")
+        return _best(voters.fit(model["vectors"], model["labels"]).predict_proba(vectors))
+
+
+@dataclass(frozen=True)
+class NaiveBayes(VectorClassifier):
+    """A score is the best class's probability."""
+
+    takes_raw_rows = True
+
+    over: Over = "pyramids"
+
+    def fit(self, vectors: Rows, labels: Int64s, classes: int) -> Arrays:
+        return bayes.fit_naive(vectors, labels)
+
+    def decide(self, model: Arrays, vectors: Rows) -> Verdicts:
+        return _best(bayes.naive_probabilities(model, vectors))
+
+
+@dataclass(frozen=True)
+class GaussianBayes(VectorClassifier):
+    """A score is the best class's probability."""
+
+    over: Over = "pyramids"
+    prepare: Preparation = "whiten"
+
+    def fit(self, vectors: Floats, labels: Int64s, classes: int) -> Arrays:
+        return bayes.fit_gaussian(vectors, labels)
+
+    def decide(self, model: Arrays, vectors: Floats) -> Verdicts:
+        return _best(bayes.gaussian_probabilities(model, vectors))
+
+
+def _best(scores: NDArray[Any]) -> Verdicts:
+    return Verdicts(scores.argmax(axis=1), scores.max(axis=1).astype(np.float32))

@@ -1,0 +1,1 @@
+"""Find the duplicates in an index, or between two."""

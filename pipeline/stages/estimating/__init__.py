@@ -1,0 +1,1 @@
+"""Foresee what a build will need."""
