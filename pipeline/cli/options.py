@@ -1,7 +1,7 @@
 """Arguments and options that several commands take."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,12 +9,14 @@ import typer
 
 from framesift.tasks.errors import UsageError
 
+PICTURE_SUFFIXES = ".jpg", ".jpeg", ".png"
+
 IndexArgument = Annotated[str, typer.Argument(metavar="INDEX", help="The folder or URL of an index.")]
 FormatOption = Annotated[Literal["table", "json", "csv"], typer.Option(help="How to print the result.")]
 
 
-def file_option(help: str, *suffixes: str) -> Any:
-    """The option for a file to write, whose suffix chooses its format."""
+def file_option(help: str, *suffixes: str, is_result: Callable[[Path], bool] = lambda _: True) -> Any:
+    """The option for a file to write, whose suffix chooses its format. It replaces only what `is_result`."""
 
     def checked(parameter: typer.CallbackParam, path: Path | None) -> Path | None:
         if path and path.suffix.lower() not in suffixes:
@@ -22,13 +24,17 @@ def file_option(help: str, *suffixes: str) -> Any:
             raise UsageError(f"{parameter.opts[0]} takes a file that ends in {known}, not {path}.")
         if path and not path.parent.is_dir():  # found now, not after an hour's work
             raise UsageError(f"There is no folder {path.parent} to write {path.name} in.")
+        if path and path.is_file() and path.stat().st_size and not is_result(path):
+            raise UsageError(
+                f"That would overwrite {path}, which is no earlier result of {parameter.opts[0]}."
+            )
         return path
 
     return typer.Option(metavar=f"FILE{suffixes[0]}", callback=checked, help=help)
 
 
 def picture_option(help: str) -> Any:
-    return file_option(help, ".jpg", ".jpeg", ".png")
+    return file_option(help, *PICTURE_SUFFIXES)
 
 
 SheetOption = Annotated[Path | None, picture_option("Also draw the results on one page.")]

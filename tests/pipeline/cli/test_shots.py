@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from framesift.pipeline.cli.app import app
+from framesift.tasks.errors import UsageError
 from tests.pipeline.archives import run
-from tests.samples import panning, write_video
+from tests.samples import encode_image, panning, textured, write_video
 
 
 def test_shots_are_listed_drawn_and_exported(tmp_path):
@@ -33,3 +35,17 @@ def test_a_mistake_gets_one_line(arguments, expected, cause, tmp_path):
     status, output, messages = run("shots", *arguments, cwd=tmp_path)
     assert (status, output, len(messages.splitlines())) == (expected, "", 1)
     assert cause in messages
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.edl", "a.otio", "a.jpg", "a.png"])
+def test_only_an_earlier_result_is_replaced(name, tmp_path):
+    video, target = write_video(tmp_path / "film.mp4", panning(1, 3)), tmp_path / name
+    is_sheet = target.suffix in (".jpg", ".png")
+    arguments = ["shots", str(video), "--sheet" if is_sheet else "--export", str(target)]
+    for _ in range(2):
+        app(arguments, standalone_mode=False)
+    own = encode_image(textured(0, 160, 120)).read() if is_sheet else b"path,year\nfilm.mp4,1950\n"
+    target.write_bytes(own)
+    with pytest.raises(UsageError, match="overwrite"):
+        app(arguments, standalone_mode=False)
+    assert target.read_bytes() == own
