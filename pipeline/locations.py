@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import fsspec
@@ -32,14 +33,25 @@ def file_system(location: Location) -> tuple[Any, str]:
     location = os.fspath(location)
     if not is_url(location):  # fsspec would read a name that holds "::" as a chain of URLs
         return _LOCAL, absolute(location)
-    try:
-        files, path = fsspec.url_to_fs(location)
-    except (ImportError, ValueError) as error:
-        raise UsageError(
-            redacted(f"Cannot use {location.partition('://')[0]}:// addresses: {error}")
-        ) from None
+    head, _, archive = location.partition("::")
+    protocol = head.partition("://")[0]
+    with reaching(location):
+        try:
+            if protocol == "zip" and archive:
+                outer, path = file_system(archive)
+                files = _zip(archive if is_url(archive) else path, str(outer.info(path)))
+                return files, files._strip_protocol(head)
+            files, path = fsspec.url_to_fs(location)
+        except (ImportError, ValueError) as error:
+            raise UsageError(redacted(f"Cannot use {protocol}:// addresses: {error}")) from None
     files.invalidate_cache()  # else it would remember every listing for ever, and miss what others write
     return files, path
+
+
+@lru_cache(4)
+def _zip(location: str, version: str) -> Any:
+    """Open a ZIP file once for each `version`. fsspec would read its whole directory for each member."""
+    return fsspec.url_to_fs(f"zip://::{location}")[0]
 
 
 @contextmanager
@@ -81,6 +93,10 @@ def is_local(files: Any) -> bool:
     return isinstance(files, LocalFileSystem)
 
 
+def is_web(files: Any) -> bool:
+    return "http" in files.protocol
+
+
 def absolute(location: Location) -> str:
     """Spell a location as an index records it."""
     location = os.fspath(location)
@@ -95,6 +111,10 @@ def absolute(location: Location) -> str:
     if is_local(files):
         return absolute(path)
     head, chain, tail = location.partition("::")
+    if is_web(files):
+        path = path.rstrip("/")  # as other back ends do
+    if chain and not is_url(tail):
+        tail = absolute(tail)  # workers and later commands may run in other folders
     prefix = head.rpartition(path)[0] if path else head  # the protocol, and the host if paths omit it
     return f"{prefix}{path}{chain}{tail}"
 
@@ -123,9 +143,16 @@ def real(location: str) -> str:
 
 
 def exists(location: str) -> bool:
-    files, path = file_system(location)
-    with reaching(location):
-        return bool(files.exists(path))
+    """Unlike fsspec's, this doesn't take a bucket that cannot be reached for one that isn't there."""
+    if not is_url(location):
+        return os.path.exists(absolute(location))
+    try:
+        files, path = file_system(location)
+        with reaching(location):
+            files.info(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
 
 
 def below(folder: str, location: str) -> str | None:

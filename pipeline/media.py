@@ -14,9 +14,7 @@ from framesift.tasks.errors import UnreadableSourceError
 def open_media(location: Location) -> Iterator[BinaryIO]:
     """Open a path or URL for decoding; a decoder's complaint then names it."""
     files, path = file_system(location)
-    with reaching(os.fspath(location)):
-        file = files.open(path, "rb", **open_options(files))
-    with file:
+    with reaching(os.fspath(location)), files.open(path, "rb", **open_options(files)) as file:
         try:
             yield file
         except UnreadableSourceError as error:

@@ -4,8 +4,8 @@ import re
 
 _IN_URLS = re.compile(
     r"""
-      (?<=://) [^/@:\s\[]* : (?!\d+(?:/|$)) (?!:) [^@\s]* (?=@)  # user:password, which may hold slashes
-    | (?:(?<=http://)|(?<=https://)) [^/@\s]+ (?=@)              # a token in place of a user
+      (?<=://) [^/:\s\[]* : (?!\d+(?:/|$)) (?!:) [^@\s]* (?:@[^/\s]*)? (?=@)  # user:password, with any / or @
+    | (?:(?<=http://)|(?<=https://)) [^/\s]+ (?=@)                             # a token in place of a user
     | (?P<name> [?&] [\w.-]* (?:sig|signature|token|key|key_?id|secret|password|credential|auth) = ) [^&\s'"]+
     """,
     re.VERBOSE | re.IGNORECASE,

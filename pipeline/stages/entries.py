@@ -5,8 +5,9 @@ import posixpath
 import stat
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
-from framesift.pipeline.locations import file_system, is_local, reaching
+from framesift.pipeline.locations import file_system, is_local, is_web, reaching
 
 # What the back ends call a file's time of modification, or its version.
 _STAMPS = "mtime", "ETag", "etag", "LastModified", "last_modified", "Last-Modified", "modify", "CRC"
@@ -26,7 +27,10 @@ def describe(location: str) -> Entry:
     """Describe what is at `location`, following links."""
     files, path = file_system(location)
     with reaching(location):
-        return _entry(files.info(path) | {"name": path, "islink": False})
+        info = files.info(path) | {"name": path, "islink": False}
+    if is_web(files) and info.get("mimetype") == "text/html" and urlsplit(info["url"]).path[-1:] in ("", "/"):
+        info["type"] = "directory"  # a server's index page
+    return _entry(info)
 
 
 def entries(location: str) -> Iterator[Entry]:
@@ -35,6 +39,8 @@ def entries(location: str) -> Iterator[Entry]:
     with reaching(location):
         if is_local(files):
             yield from _on_disk(path)
+        elif is_web(files):
+            yield from _on_page(files, path)
         else:
             yield from map(
                 _entry, _on_s3(files, path) if "s3" in files.protocol else files.ls(path, detail=True)
@@ -45,6 +51,14 @@ def _entry(info: Info) -> Entry:
     stamp = next((str(info[key]) for key in _STAMPS if key in info), "")
     kind = "link" if info.get("islink") else info["type"]
     return Entry(posixpath.basename(info["name"].rstrip("/")), kind, info["size"] or 0, stamp)
+
+
+def _on_page(files: Any, path: str) -> Iterator[Entry]:
+    """An index page gives only names. As folders, they are each asked what they really are."""
+    names = {link.removeprefix(f"{path}/").removeprefix("./").rstrip("/") for link in files.ls(path, False)}
+    for name in names - {"", ".", ".."}:
+        if not set(name) & set("/?#:"):  # such as a link that sorts the page
+            yield Entry(name, "directory", 0, "")
 
 
 # fsspec's `ls` holds a kilobyte for each entry, so these two yield them one at a time.

@@ -13,6 +13,7 @@ from framesift.pipeline.store.folder import BusyIndexError
 BEAT = 3.0  # seconds between rewrites
 _MISSED_BEATS = 10  # after which the holder is taken for dead
 _FREE = b"free\n"
+_UNHELD = None, b"", _FREE  # an index that was copied from a disk has an empty file
 
 
 class Lease:
@@ -28,16 +29,16 @@ class Lease:
 
     def __enter__(self) -> Self:
         found = self._read()
-        if found not in (None, _FREE):
+        if found not in _UNHELD:
             logging.getLogger("framesift").info("The index is locked; waiting to see if its writer lives.")
             for _ in range(_MISSED_BEATS):
                 time.sleep(BEAT)
-                if (now := self._read()) in (None, _FREE):
+                if (now := self._read()) in _UNHELD:
                     found = now
                     break
                 if now != found:
                     raise BusyIndexError(self._root)
-        self.seized = found not in (None, _FREE)
+        self.seized = found not in _UNHELD
         if not self._swap(found, self._holder):
             raise BusyIndexError(self._root)
         threading.Thread(target=self._beat, daemon=True).start()

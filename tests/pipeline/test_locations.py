@@ -1,6 +1,23 @@
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
 import pytest
 
-from framesift.pipeline.locations import absolute, join, split
+from framesift.pipeline.locations import absolute, exists, file_system, join, split
+from framesift.pipeline.media import open_media
+from framesift.pipeline.stages.listing import list_sources
+
+
+@pytest.fixture
+def site(tmp_path):
+    """The address of a web server that lists and serves `tmp_path`, but not in ranges."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 @pytest.mark.parametrize("location", ["/a/b::c.jpg", "s3://bucket/a.jpg", "zip://a.jpg::/b/c.zip"])
@@ -11,3 +28,39 @@ def test_join_undoes_split(location):
 
 def test_a_file_url_is_recorded_as_a_path():
     assert absolute("file:///a/b/") == "/a/b"
+
+
+def test_a_zip_file_is_recorded_by_its_whole_path_and_opened_once_for_each_version(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "a.jpg", "b.jpg":
+        with zipfile.ZipFile("c.zip", "a") as archive:
+            archive.writestr(name, b"x")
+        location = absolute(f"zip://{name}::c.zip")
+        assert location == f"zip://{name}::{tmp_path}/c.zip"
+        assert exists(location)
+        assert file_system(location)[0] is file_system("zip://::c.zip")[0]
+    (tmp_path / "c.zip").write_text("Some notes.")
+    with pytest.raises(OSError, match="not a zip file"):
+        absolute(location)
+
+
+def test_a_web_folder_is_listed_by_its_index_page(site, tmp_path):
+    (tmp_path / "deep/er").mkdir(parents=True)
+    for name in "a.jpg", "deep/b c.jpg", "deep/er/d.png":
+        (tmp_path / name).write_text(name)
+    links = "../", "?C=N;O=D", "#top", "/deep/", "./d.png"
+    (tmp_path / "deep/er/index.html").write_text("".join(f'<a href="{link}">' for link in links))
+
+    def listed(rest):
+        found = list_sources([absolute(site + rest)]).sources.values()
+        return {source.path.removeprefix(site): source.size for source in found}
+
+    assert listed("") == listed("/") == {"/a.jpg": 5, "/deep/b%20c.jpg": 12, "/deep/er/d.png": 13}
+    assert listed("/deep/er/") == listed("/**/*.png") == {"/deep/er/d.png": 13}
+
+
+def test_a_fault_in_the_midst_of_a_url_names_it(site, tmp_path):
+    (tmp_path / "a.mp4").write_bytes(bytes(100))
+    with pytest.raises(OSError, match=r"range requests.*a\.mp4"), open_media(f"{site}/a.mp4") as file:
+        file.seek(50)
+        file.read(1)

@@ -6,6 +6,8 @@ from framesift.tasks.errors import UsageError
 
 SECRET = [
     "ftp://user:hush@localhost/photos",
+    "ftp://user:hush@hush@localhost/photos",
+    "ftp://me@work:hush@localhost/photos",
     "s3://KEYID:hush/hush+hush@bucket/photos",
     "https://hush@localhost/a.jpg",
     "https://localhost/a.jpg?X-Amz-Credential=hush&X-Amz-Signature=hush",
@@ -14,6 +16,7 @@ SECRET = [
 ]
 OPEN = [
     "sftp://user@localhost/photos",
+    "sftp://user@localhost:22/a@2x.png",
     "abfs://container@account/photos",
     "http://localhost:8000/icon@2x.png",
     "https://localhost/a.jpg?width=300",

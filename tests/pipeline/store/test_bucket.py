@@ -122,6 +122,22 @@ def test_one_writer_at_a_time_and_a_dead_one_is_replaced(bucket, monkeypatch):
         assert may_delete()
 
 
+def test_an_index_that_was_copied_from_a_disk_is_not_locked(bucket):
+    folder = folder_at(bucket)
+    folder.write("writer.lock", [])
+    with folder.locked() as may_delete:
+        assert may_delete()
+
+
+def test_a_bucket_that_refuses_us_is_not_said_to_be_missing(s3, bucket, monkeypatch):
+    async def refuse(*_, **__):
+        raise PermissionError("Access Denied")
+
+    monkeypatch.setattr(type(s3), "_call_s3", refuse)
+    with pytest.raises(FramesiftError, match="Access Denied"):
+        list_sources([bucket])
+
+
 def test_a_write_that_comes_between_the_check_and_the_put_wins(bucket, monkeypatch):
     folder, rival = folder_at(bucket), folder_at(bucket)
     for old in None, b"rival":
