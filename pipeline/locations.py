@@ -107,16 +107,15 @@ def absolute(location: Location) -> str:
             f"The password, token or signature in {redacted(location)} would be recorded in the index. "
             "Give it through the environment or fsspec's configuration."
         )
+    head, chain, archive = location.partition("::")
+    if chain:  # the archive is not opened, as it may have moved
+        protocol, slashes, member = head.partition("://")
+        return f"{protocol}{slashes}{member.strip('/')}::{absolute(archive)}"
     files, path = file_system(location)
     if is_local(files):
         return absolute(path)
-    head, chain, tail = location.partition("::")
-    if is_web(files):
-        path = path.rstrip("/")  # as other back ends do
-    if chain and not is_url(tail):
-        tail = absolute(tail)  # workers and later commands may run in other folders
-    prefix = head.rpartition(path)[0] if path else head  # the protocol, and the host if paths omit it
-    return f"{prefix}{path}{chain}{tail}"
+    prefix = location.rpartition(path)[0] if path else location  # the protocol, and the host if paths omit it
+    return prefix + (path.rstrip("/") if is_web(files) else path)
 
 
 def split(location: str) -> tuple[str, str]:

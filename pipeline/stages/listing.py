@@ -95,9 +95,17 @@ def catalogue_paths(catalogue: str) -> Iterable[tuple[str, Columns]]:
             yield absolute(written), columns
             continue
         # Failing that, it may have been written on Windows, or from the current folder.
-        spellings = [join(folder, written), join(folder, written.replace("\\", "/")), absolute(written)]
+        spellings = [join(folder, written), _follow(folder, written.replace("\\", "/")), absolute(written)]
         # A URL is not tried, which would take a request for each row.
         yield spellings[1] if is_url(folder) else next(filter(exists, spellings), spellings[0]), columns
+
+
+def _follow(folder: str, path: str) -> str:
+    """Join them. A bucket would take `.` and `..` for names."""
+    path = posixpath.normpath(path)
+    while path.startswith("../"):
+        folder, path = split(folder)[0], path[3:]
+    return join(folder, path)
 
 
 class _Lister:

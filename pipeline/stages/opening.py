@@ -4,7 +4,7 @@ import errno
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from io import BytesIO
 from typing import Any, BinaryIO, cast
 
@@ -102,7 +102,7 @@ def _reaching(path: str, item: object) -> Iterator[None]:
 
 def _neighbour_reads(path: str) -> bool:
     folder, name = split(path)
-    with watch.reading():
+    with watch.reading(), suppress(OSError):  # as when the ZIP file that holds them is gone
         for neighbour in sorted(folder_names(folder) - {name})[:_NEIGHBOURS]:
             files, inner = file_system(join(folder, neighbour))
             try:

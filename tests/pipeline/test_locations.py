@@ -5,9 +5,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from framesift.pipeline.cluster.retries import StorageError
 from framesift.pipeline.locations import absolute, exists, file_system, join, split
 from framesift.pipeline.media import open_media
 from framesift.pipeline.stages.listing import list_sources
+from framesift.pipeline.stages.opening import opened
 
 
 @pytest.fixture
@@ -41,7 +43,15 @@ def test_a_zip_file_is_recorded_by_its_whole_path_and_opened_once_for_each_versi
         assert file_system(location)[0] is file_system("zip://::c.zip")[0]
     (tmp_path / "c.zip").write_text("Some notes.")
     with pytest.raises(OSError, match="not a zip file"):
-        absolute(location)
+        exists(location)
+
+
+def test_a_zip_file_that_is_gone_can_be_named_and_its_members_are_not_blamed(tmp_path):
+    assert absolute(f"zip://a/::{tmp_path}/c.zip") == f"zip://a::{tmp_path}/c.zip"
+    member = f"zip://a/b.jpg::{tmp_path}/c.zip"
+    assert not exists(member)
+    with pytest.raises(StorageError), opened(member, None):
+        pass
 
 
 def test_a_web_folder_is_listed_by_its_index_page(site, tmp_path):

@@ -78,9 +78,9 @@ def test_a_bucket_is_listed_as_a_disk_is(s3, bucket, tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(b"x")
         s3.pipe_file(f"{bucket}/{name}", b"x")
-    rows = b"path,year\ndeep/b.jpg,1950\ngone.jpg,1951\n"
-    (tmp_path / "rows.csv").write_bytes(rows)
-    s3.pipe_file(f"{bucket}/rows.csv", rows)
+    rows = b"path,year\n./b.jpg,1950\ngone.jpg,1951\n../a.jpg,1952\n"
+    (tmp_path / "deep/rows.csv").write_bytes(rows)
+    s3.pipe_file(f"{bucket}/deep/rows.csv", rows)
 
     def listed(root, rest):
         found = list_sources([f"{root}{rest}"]).sources.values()
@@ -89,7 +89,7 @@ def test_a_bucket_is_listed_as_a_disk_is(s3, bucket, tmp_path):
             for source in found
         }
 
-    for rest in "", "/deep", "/*/*.jpg", "/**/c*", "/a.jpg", "/rows.csv":
+    for rest in "", "/deep", "/*/*.jpg", "/**/c*", "/a.jpg", "/deep/rows.csv":
         assert listed(bucket, rest) == listed(tmp_path, rest) != set()
 
 
