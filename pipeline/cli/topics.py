@@ -9,6 +9,7 @@ from framesift import pipeline
 from framesift.pipeline.cli.computing import computing
 from framesift.pipeline.cli.options import FormatOption, IndexArgument, check_target, picture_option
 from framesift.pipeline.cli.output import print_record, say
+from framesift.tasks.errors import UsageError
 from framesift.tasks.topics.settings import Kind, TopicSettings
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ def topics(
 ) -> None:
     """Find the topics of an index with LDA or pLSA. Settings that aren't given stay as the index has them."""
     check_target(plot, indexes=[index])
+    if plot and model == "lsa":  # found now, not after the index's model is replaced
+        raise UsageError("--plot shows how EM converged, and LSA has no EM.")
     given = {"model": model, "topics": topics, "seed": seed, "iterations": iterations, "tempered": tempered}
     settings = {name: value for name, value in given.items() if value is not None}
     print_record(pipeline.topics(index, client, workers=workers, progress=True, **settings), format)
@@ -60,6 +63,10 @@ def _draw(index: str, sheets: Path | None, plot: Path | None) -> None:
             target = sheets / f"topic-{topic.number:03}.jpg"
             check_target(target, indexes=[index])
             draw_topic(found, topic).save(target)
+        for earlier in sheets.glob("topic-[0-9][0-9][0-9].jpg"):
+            if int(earlier.stem[-3:]) >= len(found.listed):  # it would pass for a topic of this model
+                check_target(earlier, indexes=[index])
+                earlier.unlink()
         say(f"Drew {len(found.listed)} sheets in {sheets}.")
     if plot:
         draw_convergence(found.snapshot).savefig(plot)

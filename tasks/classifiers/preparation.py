@@ -21,8 +21,10 @@ def learn_preparation(rows: Rows, kind: Preparation, components: int) -> Arrays:
     mean = vectors.mean(axis=0)
     if kind == "standardise":
         return {"origin": mean, "spreads": StandardScaler().fit(vectors).scale_.astype(np.float32)}
-    if kind != "whiten" or not np.ptp(vectors, axis=0).any():
+    if kind != "whiten":
         return {"origin": mean}
+    if not np.ptp(vectors, axis=0).any():
+        return {"origin": mean, "whitening": np.zeros((len(mean), 1), np.float32)}
     pca = PCA(min(components, *vectors.shape), iterated_power=2, random_state=0).fit(vectors)
     kept = pca.explained_variance_ > 1e-6 * pca.explained_variance_[0]
     return {"origin": mean, "whitening": pca.components_[kept].T / np.sqrt(pca.explained_variance_[kept])}

@@ -7,15 +7,22 @@ import numpy as np
 
 from framesift.tasks.arrays import UInt8s
 from framesift.tasks.errors import UnreadableSourceError
-from framesift.tasks.media.geometry import PREVIEW_SIDE, scale_box
+from framesift.tasks.media.geometry import PREVIEW_SIDE, resize, scale_box
 from framesift.tasks.media.probe import probe
 from framesift.tasks.media.stills import read_pages
 from framesift.tasks.media.thumbnails import encode_thumbnail
 from framesift.tasks.picture import Picture
 
+SMALL_SIZE = 32, 32
+
 
 def decode_thumbnail(jpeg: bytes) -> UInt8s:
     return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE))
+
+
+def small_pixels(grey: UInt8s) -> UInt8s:
+    """The vector that stands for a picture where pixels are compared."""
+    return resize(grey, SMALL_SIZE).ravel()
 
 
 def as_in_thumbnail(picture: Picture) -> UInt8s:

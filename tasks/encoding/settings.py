@@ -1,8 +1,9 @@
 """What decides a picture's bag of words and its pyramid."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
+from framesift.tasks.checks import check_choice, check_count
 from framesift.tasks.encoding.grid import Grid
 from framesift.tasks.errors import UsageError
 
@@ -23,11 +24,10 @@ class EncodingSettings:
     scales: int = 1
 
     def __post_init__(self) -> None:
-        if self.features not in get_args(Features):
-            raise UsageError(f"The features are 'dense' or 'index', not {self.features!r}.")
-        require_within("words", self.words, 2, MAX_WORDS)
-        require_within("levels", self.levels, 0, MAX_LEVELS)
-        require_within("scales", self.scales, 1, 8)
+        check_choice("kind of feature", self.features, Features)
+        check_count("number of words", self.words, 2, MAX_WORDS)
+        check_count("number of levels", self.levels, 0, MAX_LEVELS)
+        check_count("number of scales", self.scales, 1, 8)
         if self.step not in (4, 8, 12, 16):
             raise UsageError(f"The step must be 4, 8, 12 or 16 pixels, not {self.step}.")
 
@@ -39,8 +39,3 @@ class EncodingSettings:
     def dimensions(self) -> int:
         """Of a pyramid."""
         return self.words * ((1 << 2 * self.levels + 2) - 1) // 3
-
-
-def require_within(name: str, number: int, least: int, most: int) -> None:
-    if not (isinstance(number, int) and least <= number <= most):
-        raise UsageError(f"The number of {name} must be from {least} to {most:,}, not {number}.")

@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Literal
 
+from framesift.tasks.checks import check_choice, check_count
 from framesift.tasks.errors import UsageError
 
 Distance = Literal["euclidean", "cosine", "hellinger"]
@@ -73,13 +74,3 @@ class ClusterSettings(Settings):
                 raise UsageError(f"Only the method {method} takes the setting {name}.")
         if self.bandwidth is not None and (self.k is not None or not 0 < self.bandwidth < math.inf):
             raise UsageError("The bandwidth is a distance above zero, and is given in place of k.")
-
-
-def check_choice(name: str, value: object, choices: Any) -> None:
-    if value not in get_args(choices):
-        raise UsageError(f"The {name} is one of {', '.join(get_args(choices))}, not {value!r}.")
-
-
-def check_count(name: str, value: Any, least: int, most: int) -> None:
-    if not hasattr(value, "__index__") or not least <= value <= most:
-        raise UsageError(f"The {name} is a whole number from {least:,} to {most:,}, not {value!r}.")

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from framesift.tasks.arrays import Floats, Int64s
+from framesift.tasks.checks import check_count
 from framesift.tasks.errors import UsageError
 from framesift.tasks.maps.manifolds import unfold
 from framesift.tasks.maps.pca import principal_axes, project
-from framesift.tasks.maps.settings import AXES, check_count
+from framesift.tasks.maps.settings import AXES
 from framesift.tasks.maps.vectors import Array, Model, Vectors, as_matrix, nearest, prepared
 
 MOST = 3000  # vectors that are embedded; time grows with the cube

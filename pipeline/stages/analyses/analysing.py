@@ -24,7 +24,7 @@ from framesift.pipeline.stages.editing import finish
 from framesift.pipeline.stages.reporting import running
 from framesift.pipeline.stages.shards import finished_pieces
 from framesift.pipeline.store.analyses import Block, Matrix, Model, read_model, write_block, write_model
-from framesift.pipeline.store.folder import Folder
+from framesift.pipeline.store.folder import DamagedIndexError, Folder
 from framesift.pipeline.store.manifest import AnalysisEntry, Manifest, read_manifest
 from framesift.pipeline.store.pieces import Piece, PieceReader
 from framesift.pipeline.store.places import folder_at
@@ -33,11 +33,15 @@ from framesift.pipeline.store.work import delete_receipts, write_receipt
 from framesift.pipeline.store.writer import Writer
 from framesift.tasks.errors import FramesiftError
 
+_log = logging.getLogger("framesift")
+
 Options = dict[str, Any]  # an analysis's settings, as JSON can hold them
 
 FEATURES = "features"  # what a method needs if it reads the index's postings or vocabulary
+SHOWN = "shown_keys"  # in a given model, the keyframes that it could redraw
 _GROWTH = 3
 RECIPE = "analysis "  # how the recipes of models, blocks and checkpoints start
+_IN_THE_WAY = "The %s cannot be brought up to date. To go on without, run `framesift forget INDEX %s`."
 # The stage module that holds each analysis's METHOD. One may need only those above it.
 _MODULES = {
     "encoding": "analyses.encoding",
@@ -95,11 +99,16 @@ def brought_up_to_date(runner: Runner, folder: Folder, manifest: Manifest) -> Ma
 def erased(runner: Runner, folder: Folder, manifest: Manifest) -> Manifest:
     """Leave nothing of removed keyframes in the analyses."""
     snapshot, analyses = Snapshot(folder, manifest), {}
+    live = snapshot.keys[snapshot.live]
     for name, entry in manifest.analyses.items():
-        blocks = erase_rows(runner, folder, entry.blocks, snapshot.keys[snapshot.live])
-        if blocks == entry.blocks or not _method(name).keeps_pixels(entry.settings):
+        blocks = erase_rows(runner, folder, entry.blocks, live)
+        if blocks == entry.blocks:
+            analyses[name] = entry
+        elif not np.isin(snapshot.analysis(name).model.get(SHOWN, []), live).all():
+            _log.warning("Deleted the %s, whose model could redraw removed pictures. Train it again.", name)
+        elif not _method(name).keeps_pixels(entry.settings):
             analyses[name] = entry._replace(blocks=blocks)
-        elif snapshot.keyframe_count:
+        elif len(live):
             analyses[name] = entry._replace(fitted_on=0)
     return brought_up_to_date(runner, folder, replace(manifest, analyses=analyses))
 
@@ -132,17 +141,40 @@ class _Pass:
         self._runner, self._folder, self._manifest = runner, folder, manifest
 
     def run(self, asked: Mapping[str, tuple[Options, Piece | None]]) -> Manifest:
-        wanted = {name: (entry.settings, None) for name, entry in self._manifest.analyses.items()} | dict(
-            asked
-        )
+        wanted = self._without_damage() | dict(asked)
         for name in reversed(_MODULES):
             if name in wanted and (needs := _method(name).needs(wanted[name][0])) in _MODULES:
                 assert needs
                 wanted.setdefault(needs, (_settled(needs, {}), None))
         for name in filter(wanted.__contains__, _MODULES):
-            entry = self._entry(name, *wanted[name])
+            try:
+                entry = self._entry(name, *wanted[name])
+            except Exception:
+                if name in self._manifest.analyses and name not in asked:
+                    _log.warning(_IN_THE_WAY, name, name)
+                raise
             self._manifest = replace(self._manifest, analyses={**self._manifest.analyses, name: entry})
         return self._manifest
+
+    def _without_damage(self) -> dict[str, tuple[Options, Piece | None]]:
+        """Leave out pieces that have lost files, and give the analyses that can be made whole again."""
+        kept, wanted = {}, dict[str, tuple[Options, Piece | None]]()
+        for name, entry in self._manifest.analyses.items():
+            if self._opens(entry.model):
+                kept[name] = entry._replace(blocks=list(filter(self._opens, entry.blocks)))
+            elif not _method(name).fit:
+                _log.warning("Deleted the %s, whose model is damaged. Train it again.", name)
+                continue
+            wanted[name] = entry.settings, None
+        self._manifest = replace(self._manifest, analyses=kept)
+        return wanted
+
+    def _opens(self, piece: Piece) -> bool:
+        try:
+            PieceReader(self._folder, piece)
+        except DamagedIndexError:
+            return False
+        return True
 
     def _entry(self, name: str, settings: Options, given: Piece | None) -> AnalysisEntry:
         method, entry = _method(name), self._manifest.analyses.get(name)
@@ -155,7 +187,7 @@ class _Pass:
                 entry = AnalysisEntry(settings, made_from, len(keyframes), given, [])
         elif method.fit and not (entry and stands and len(keyframes) <= _GROWTH * entry.fitted_on):
             if entry and entry.settings == settings:
-                logging.getLogger("framesift").info("Fitting the %s again, as its input has changed.", name)
+                _log.info("Fitting the %s again, as its input has changed.", name)
             model = self._fitted(
                 RECIPE + json.dumps([name, settings, made_from]), method, keyframes, settings
             )

@@ -24,7 +24,6 @@ HOLDERS: dict[str, str | None] = {
     "topics": "topics",
     "pixels": None,
 }
-PIXELS = 32  # along each side
 
 
 @dataclass(frozen=True)
@@ -67,10 +66,11 @@ class Batch:
 def _pixels(thumbnail: bytes) -> Floats:
     from PIL import Image
 
+    from framesift.tasks.encoding.pictures import SMALL_SIZE, small_pixels
+
     image = Image.open(BytesIO(thumbnail))
-    image.draft("L", (PIXELS, PIXELS))
-    small = image.convert("L").resize((PIXELS, PIXELS), Image.Resampling.BOX)
-    return np.asarray(np.ravel(small) / np.float32(255), np.float32)
+    image.draft("L", SMALL_SIZE)
+    return np.asarray(small_pixels(np.asarray(image.convert("L"))) / np.float32(255), np.float32)
 
 
 class Keyframes:

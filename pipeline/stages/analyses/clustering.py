@@ -13,6 +13,7 @@ from framesift.pipeline.stages.analyses.batches import Batch, Keyframes, Over
 from framesift.pipeline.store.labels import keyframe_labels
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.tasks.arrays import Floats, Int32s
+from framesift.tasks.checks import settings_from
 from framesift.tasks.maps import clustering
 from framesift.tasks.maps.settings import ClusterSettings
 from framesift.tasks.maps.vectors import Array, Matrix, Model, as_matrix, prepared
@@ -40,7 +41,7 @@ def cluster_keyframes(
     with Runner(client, workers, progress=progress) as runner:
         snapshot = analyse(runner, index, "clusters", options)
     clusters, model = snapshot.rows("clusters", "cluster")[:, 0], snapshot.analysis("clusters").model
-    origin, labels = keyframe_labels(snapshot, label)
+    origin, _, labels = keyframe_labels(snapshot, label)
     sizes, known = np.bincount(clusters), labels >= 0
     return {
         **{name: options[name] for name in ("method", "over", "distance")},
@@ -84,7 +85,7 @@ def fit_clusters(
     vectors: Matrix, client: "Client | None" = None, *, workers: int | None = None, **settings: Any
 ) -> Clustering:
     """Cluster the rows of a NumPy or SciPy matrix. `settings` are fields of `ClusterSettings`."""
-    rows, chosen = as_matrix(vectors), spread.settings_from(ClusterSettings, settings)
+    rows, chosen = as_matrix(vectors), settings_from(ClusterSettings, settings, "A clustering")
     with Runner(client, workers) as runner, spread.matrix_vectors(runner, rows, chosen) as held:
         model = clustering.fit(held, chosen)
     labels, gaps = _assigned(model, chosen, rows)

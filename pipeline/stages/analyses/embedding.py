@@ -11,6 +11,7 @@ from framesift.pipeline.stages.analyses import vectors as spread
 from framesift.pipeline.stages.analyses.analysing import Method, Options, analyse
 from framesift.pipeline.stages.analyses.batches import Batch, Keyframes, Over
 from framesift.tasks.arrays import Floats
+from framesift.tasks.checks import settings_from
 from framesift.tasks.maps import embedding
 from framesift.tasks.maps.settings import EmbeddingSettings
 from framesift.tasks.maps.vectors import Matrix, Model, as_matrix, prepared
@@ -57,7 +58,7 @@ def fit_embedding(
     vectors: Matrix, client: "Client | None" = None, *, workers: int | None = None, **settings: Any
 ) -> Embedding:
     """Embed the rows of a NumPy or SciPy matrix. `settings` are fields of `EmbeddingSettings`."""
-    rows, chosen = as_matrix(vectors), spread.settings_from(EmbeddingSettings, settings)
+    rows, chosen = as_matrix(vectors), settings_from(EmbeddingSettings, settings, "An embedding")
     with Runner(client, workers) as runner, spread.matrix_vectors(runner, rows, chosen) as held:
         model = embedding.fit(held, chosen)
     return Embedding(_placed(model, chosen, rows), **embedding.figures(model), settings=chosen, model=model)

@@ -15,6 +15,7 @@ from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.pieces import Piece, PieceReader
 from framesift.pipeline.store.words import read_vocabulary
 from framesift.tasks.arrays import Int32s, UInt8s
+from framesift.tasks.checks import settings_from
 from framesift.tasks.encoding.grid import Grid
 from framesift.tasks.encoding.settings import EncodingSettings
 from framesift.tasks.errors import UsageError
@@ -38,7 +39,7 @@ def encode(
 
     `settings` are the fields of `EncodingSettings`: features, words, levels, step and scales.
     """
-    chosen = EncodingSettings(**settings)
+    chosen = settings_from(EncodingSettings, settings, "An encoding")
     if chosen.features == "index" and chosen.grid != EncodingSettings().grid:
         raise UsageError("The step and the scales apply to dense features only.")
     with Runner(client, workers, progress=progress) as runner:

@@ -15,6 +15,8 @@ from framesift.pipeline.stages.analyses.batches import Batch, Keyframes
 from framesift.pipeline.store.analyses import Matrix, Model
 from framesift.pipeline.store.checkpoints import Checkpoints
 from framesift.pipeline.store.snapshot import Snapshot
+from framesift.tasks.checks import settings_from
+from framesift.tasks.errors import UsageError
 from framesift.tasks.topics.settings import TopicSettings
 
 if TYPE_CHECKING:
@@ -34,7 +36,9 @@ def topics(
     `settings` are the fields of `TopicSettings`. Those not given stay as the index has them.
     """
     held = Snapshot.open(index).analyses.get("topics")
-    chosen = TopicSettings(**{**(held.settings if held else {}), **settings})
+    chosen = settings_from(TopicSettings, {**(held.settings if held else {}), **settings}, "A topic model")
+    if chosen.model != "plsa" and not settings.get("tempered", True):
+        raise UsageError(f"Only plsa is tempered, and the model is {chosen.model}.")
     with Runner(client, workers, progress=progress) as runner:
         snapshot = analyse(runner, index, "topics", asdict(chosen))
     model = snapshot.analysis("topics").model

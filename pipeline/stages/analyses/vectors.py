@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,8 +14,8 @@ from framesift.pipeline.cluster.resident import Resident
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.stages.analyses.analysing import Options
 from framesift.pipeline.stages.analyses.batches import HOLDERS, Batch, Keyframes, Over
-from framesift.tasks.errors import UsageError
-from framesift.tasks.maps.settings import Settings, check_choice
+from framesift.tasks.checks import check_choice, settings_from
+from framesift.tasks.maps.settings import Settings
 from framesift.tasks.maps.vectors import Matrix, Step, Vectors, dense, distinct, prepared, stacked
 
 Chosen = TypeVar("Chosen", bound=Settings)
@@ -26,18 +26,11 @@ _WIDEST_DENSE = 1024  # a picture uses so much of a small vocabulary that dense 
 _MOST_HELD = 600 << 20  # bytes; larger vectors are read again in each pass
 
 
-def settings_from(kind: type[Chosen], options: Mapping[str, Any]) -> Chosen:
-    known = [field.name for field in fields(kind)]
-    if unknown := [name for name in options if name not in known]:
-        raise UsageError(f"There is no setting {unknown[0]!r}, only: {', '.join(known)}.")
-    return kind(**{name: np.asarray(value).tolist() for name, value in options.items()})  # as JSON holds them
-
-
 def options_for(kind: type[Settings], over: str, given: Mapping[str, Any]) -> Options:
     """Check what a user asks of an index, and complete it."""
     check_choice("kind of vector", over, Over)
     distance = given.get("distance") or ("euclidean" if over == "pixels" else "hellinger")
-    return {"over": over, **asdict(settings_from(kind, {**given, "distance": distance}))}
+    return {"over": over, **asdict(settings_from(kind, {**given, "distance": distance}, "This analysis"))}
 
 
 def stored_settings(kind: type[Chosen], options: Options) -> Chosen:
@@ -54,8 +47,10 @@ def over_pixels(options: Options) -> bool:
 
 
 def read(options: Options, batch: Batch) -> Matrix:
-    rows = batch.vectors(options["over"])
-    return prepared(dense(rows) if rows.shape[1] <= _WIDEST_DENSE else rows, options["distance"])
+    rows, distance = batch.vectors(options["over"]), options["distance"]
+    if options["over"] == "topics":  # LSA's may be negative, and their roots keep the sign
+        return np.copysign(prepared(np.abs(rows), distance), rows)
+    return prepared(dense(rows) if rows.shape[1] <= _WIDEST_DENSE else rows, distance)
 
 
 @contextmanager

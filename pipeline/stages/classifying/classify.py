@@ -1,5 +1,6 @@
 """Train a classifier on labelled pictures, and label others. In an index, that is the `labels` analysis."""
 
+import hashlib
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -11,11 +12,11 @@ import numpy as np
 
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location, real
-from framesift.pipeline.stages.analyses.analysing import Method, Options, analyse
+from framesift.pipeline.stages.analyses.analysing import SHOWN, Method, Options, analyse
 from framesift.pipeline.stages.analyses.batches import Batch
 from framesift.pipeline.stages.analyses.encoding import sample_descriptors
 from framesift.pipeline.stages.classifying.examples import Example, Examples
-from framesift.pipeline.stages.classifying.listing import is_index, keyframe_examples, list_examples
+from framesift.pipeline.stages.classifying.listing import keyframe_examples, list_examples
 from framesift.pipeline.stages.classifying.method import Arrays, Classifier, Verdicts, make_classifier
 from framesift.pipeline.stages.classifying.report import report
 from framesift.pipeline.store.analyses import Matrix, Model
@@ -26,12 +27,14 @@ from framesift.pipeline.store.classifiers import (
     read_classifier,
     write_classifier,
 )
-from framesift.tasks.arrays import UInt8s
+from framesift.tasks.arrays import Int64s, UInt8s
 from framesift.tasks.encoding.grid import Grid
 from framesift.tasks.errors import UsageError
 
 if TYPE_CHECKING:
     from distributed import Client
+
+_SOURCES = "training_sources"  # their digests, in a model that could redraw them
 
 
 def classify(
@@ -75,8 +78,8 @@ def classify(
         trained = saved or _train(method, classifier, training)
         if save:
             write_classifier(save, trained)
-        if test is not None and store and is_index(test):
-            examples, verdicts = _label_index(runner, test, trained)
+        if test is not None and store and testing.snapshot:
+            examples, verdicts = _label_index(runner, test, trained, testing)
         else:
             examples, verdicts = _label(classifier, trained.arrays, testing)
         if model_sheet:
@@ -116,7 +119,14 @@ def _spare_sources(targets: Sequence[Location | None], inputs: Sequence[Examples
 def _train(method: str, classifier: Classifier, examples: Examples) -> Trained:
     # An index stores a scalar as an array of one, so a model looks like that wherever it is used.
     arrays = {name: np.atleast_1d(array) for name, array in classifier.train(examples).items()}
+    if classifier.keeps_pixels:
+        arrays[_SOURCES] = _digests([own for own in examples.examples if own.source not in examples.unread])
     return Trained(method, asdict(classifier), examples.classes, arrays)
+
+
+def _digests(examples: Sequence[Example]) -> Int64s:
+    paths = (example.source.encode(errors="surrogateescape") for example in examples)
+    return np.frombuffer(b"".join(hashlib.blake2b(path, digest_size=8).digest() for path in paths), np.int64)
 
 
 def _label(classifier: Classifier, model: Arrays, test: Examples) -> tuple[list[Example], Verdicts]:
@@ -133,8 +143,15 @@ def _pairs(classifier: Classifier, model: Arrays, pictures: Sequence[UInt8s]) ->
     return list(zip(labels.tolist(), scores.tolist(), strict=True))
 
 
-def _label_index(runner: Runner, index: Location, trained: Trained) -> tuple[list[Example], Verdicts]:
-    snapshot = analyse(runner, index, "labels", trained.description, dict(trained.arrays))
+def _label_index(
+    runner: Runner, index: Location, trained: Trained, test: Examples
+) -> tuple[list[Example], Verdicts]:
+    assert test.snapshot
+    model = dict(trained.arrays)
+    if _SOURCES in model:
+        keys = test.snapshot.keys[[example.keyframe for example in test.examples]]
+        model[SHOWN] = keys[np.isin(_digests(test.examples), model.pop(_SOURCES))]
+    snapshot = analyse(runner, index, "labels", trained.description, model)
     examples = keyframe_examples(snapshot)
     keyframes = np.array([example.keyframe for example in examples])
     return examples, Verdicts(

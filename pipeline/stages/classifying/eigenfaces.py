@@ -34,6 +34,10 @@ class Eigenfaces(Classifier):
                 f"The rejection is a share from 0 to below 1, such as 0.05, not {self.rejection}."
             )
 
+    @property
+    def keeps_pixels(self) -> bool:
+        return True
+
     def train(self, examples: Examples) -> Arrays:
         results, people, _ = examples.describe(small_face, "Reading faces")
         if len(set(people)) < 2:

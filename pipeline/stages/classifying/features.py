@@ -18,7 +18,6 @@ Over = Literal["residuals", "pyramids", "words", "topics", "pixels"]
 
 _PIXELS = 256 * 256  # every picture is brought to this size, so that patches mean the same in all
 _SAMPLED_PICTURES = 320
-_SMALL_SIDE = 32
 
 
 @dataclass(frozen=True)
@@ -73,13 +72,13 @@ class Features:
 
     def _encode(self, model: Arrays, pictures: Sequence[UInt8s]) -> Rows:
         from framesift.tasks.encoding.dense import dense_sift
+        from framesift.tasks.encoding.pictures import small_pixels
         from framesift.tasks.encoding.pyramid import encode_pictures
         from framesift.tasks.encoding.residuals import Mixture, Pooler
         from framesift.tasks.encoding.words import dense_words
-        from framesift.tasks.media.geometry import resize
 
         if self.over == "pixels":
-            return np.array([resize(grey, (_SMALL_SIDE, _SMALL_SIDE)).ravel() for grey in pictures])
+            return np.array(list(map(small_pixels, pictures)))
         if self.over == "residuals":
             pooler = Pooler(Mixture(*(model[name] for name in Mixture._fields)))
             return np.array([pooler.vector(dense_sift(grey, self._grid)) for grey in pictures])

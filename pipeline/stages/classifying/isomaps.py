@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from framesift.pipeline.stages.classifying.method import Arrays, Verdicts
 from framesift.pipeline.stages.classifying.vectors import VectorClassifier
 from framesift.tasks.arrays import Int64s
+from framesift.tasks.checks import check_count
 from framesift.tasks.maps import vlachos
-from framesift.tasks.maps.settings import AXES, check_count
+from framesift.tasks.maps.settings import AXES
 from framesift.tasks.maps.vectors import Matrix
 
 

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from numpy.typing import NDArray
 
 from framesift.tasks.arrays import Floats, Int64s, UInt8s
+from framesift.tasks.checks import settings_from
 from framesift.tasks.errors import UsageError
 
 if TYPE_CHECKING:
@@ -46,6 +47,11 @@ class Classifier(ABC):
 
     refusals: ClassVar[tuple[str, ...]] = ()  # verdicts that name no class, such as "not a face"
 
+    @property
+    def keeps_pixels(self) -> bool:
+        """Whether the training pictures could be redrawn from the model."""
+        return False
+
     @abstractmethod
     def train(self, examples: "Examples") -> Arrays:
         """Learn a model. This runs on the driver."""
@@ -68,7 +74,4 @@ def make_classifier(method: str, options: Mapping[str, Any]) -> Classifier:
         raise UsageError(f"There is no method {method!r}. Choose from {', '.join(_METHODS)}.")
     module, _, name = _METHODS[method].partition(".")
     kind: type[Classifier] = getattr(import_module(f"{__package__}.{module}"), name)
-    known = [field.name for field in fields(kind)]
-    if unknown := [option for option in options if option not in known]:
-        raise UsageError(f"The method {method} has no option {unknown[0]!r}, only: {', '.join(known)}.")
-    return kind(**options)
+    return settings_from(kind, options, f"The method {method}")

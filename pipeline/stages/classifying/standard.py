@@ -10,10 +10,10 @@ from framesift.pipeline.stages.classifying.features import Over
 from framesift.pipeline.stages.classifying.method import Arrays, Verdicts
 from framesift.pipeline.stages.classifying.vectors import VectorClassifier
 from framesift.tasks.arrays import Floats, Int64s
+from framesift.tasks.checks import check_count
 from framesift.tasks.classifiers import bayes, svm
 from framesift.tasks.classifiers.preparation import Preparation
 from framesift.tasks.classifiers.vectors import Rows
-from framesift.tasks.encoding.settings import require_within
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Neighbours(VectorClassifier):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_within("neighbours", self.neighbours, 1, 10_000)
+        check_count("number of neighbours", self.neighbours, 1, 10_000)
 
     def fit(self, vectors: Floats, labels: Int64s, classes: int) -> Arrays:
         return {"vectors": vectors, "labels": labels}

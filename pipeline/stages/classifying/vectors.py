@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from framesift.pipeline.stages.classifying.examples import Examples
 from framesift.pipeline.stages.classifying.features import Features, Over
 from framesift.pipeline.stages.classifying.method import Arrays, Classifier, Verdicts
 from framesift.tasks.arrays import Int64s, UInt8s
+from framesift.tasks.checks import check_choice, check_count
 from framesift.tasks.classifiers.preparation import Preparation, learn_preparation, prepared
 from framesift.tasks.classifiers.vectors import Rows, dense
-from framesift.tasks.encoding.settings import EncodingSettings, require_within
+from framesift.tasks.encoding.settings import EncodingSettings
 from framesift.tasks.errors import FramesiftError, UsageError
 
 _FEATURES, _PREPARATION = "features_", "preparation_"  # how the names of their arrays start
@@ -43,19 +44,18 @@ class VectorClassifier(Classifier):
     components: int | None = None  # that whitening keeps
 
     def __post_init__(self) -> None:
-        for name, choices in ("over", get_args(Over)), ("prepare", get_args(Preparation)):
-            if getattr(self, name) not in choices:
-                raise UsageError(f"{name!r} is one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+        check_choice("kind of vector", self.over, Over)
+        check_choice("preparation", self.prepare, Preparation)
         for name in self._asked():
             if self.over not in _OPTIONS[name]:
                 raise UsageError(
                     f"{name!r} does not apply over {self.over}, only over {' or '.join(_OPTIONS[name])}."
                 )
         if self.components is not None:
-            require_within("components", self.components, 1, 2000)
+            check_count("number of components", self.components, 1, 2000)
             if self.prepare != "whiten":
                 raise UsageError("'components' applies only where 'prepare' is 'whiten'.")
-        require_within("topics", self._features.topics, 2, 1024)
+        check_count("number of topics", self._features.topics, 2, 1024)
 
     @abstractmethod
     def fit(self, vectors: Rows, labels: Int64s, classes: int) -> Arrays:
@@ -85,6 +85,10 @@ class VectorClassifier(Classifier):
         rows = self._features.rows(_part(model, _FEATURES), pictures)
         labels, scores = self.decide(model, self._vectors(rows, _part(model, _PREPARATION)))
         return Verdicts(model["readable_classes"][labels], scores)
+
+    @property
+    def keeps_pixels(self) -> bool:
+        return self.over == "pixels"
 
     @property
     def _features(self) -> Features:

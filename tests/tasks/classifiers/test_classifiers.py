@@ -63,7 +63,7 @@ def test_gaussian_bayes_tells_classes_that_differ_only_in_covariance():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("limit", [0, 100])
-@pytest.mark.parametrize("rows", [np.eye(2, 5), np.ones((2, 5))], ids=["one each", "all the same"])
+@pytest.mark.parametrize("rows", [np.eye(2, 5), np.ones((2, 2000))], ids=["one each", "all the same"])
 def test_degenerate_training_sets_give_finite_scores(monkeypatch, rows, limit):
     monkeypatch.setattr(svm, "EXACT_LIMIT", limit)
     labels = np.arange(2)

@@ -1,8 +1,10 @@
+import shutil
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from framesift.pipeline import add, build, compact, forget, remove, verify
+from framesift.pipeline import add, build, compact, forget, remove, retrain, verify
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.stages.analyses import analysing
 from framesift.pipeline.stages.analyses.analysing import Method, analyse
@@ -97,3 +99,25 @@ def test_a_stopped_analysis_resumes(client, archive, index, fits, monkeypatch):
     assert set(index.glob("analyses/*")) == left
     assert not (index / "work").exists()
     assert_right(index)
+
+
+def test_retrain_makes_lost_pieces_again(client, archive, index, fits):
+    build(write_photos(archive, range(3)), index, client, settings={"words": 64})
+    held = run(client, index, "topics").manifest.analyses
+    for piece in held["encoding"].blocks[0], held["topics"].model:
+        shutil.rmtree(index / piece.name)
+    retrain(index, client)
+    assert fits[2:] == [("topics", 3)]
+    assert_right(index)
+
+
+def test_an_analysis_that_fails_names_the_way_out(client, archive, index, fits, caplog, monkeypatch):
+    first, *others = write_photos(archive, range(2))
+    build(others, index, client, settings={"words": 64})
+    run(client, index, "encoding")
+    monkeypatch.setattr(analysing._Pass, "_blocks", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        add(index, first, client)
+    assert "framesift forget INDEX encoding" in caplog.text
+    forget(index, "encoding")
+    assert add(index, first, client)["keyframes"] == 2

@@ -119,6 +119,15 @@ def test_compact_leaves_no_centre_that_shows_a_removed_picture(client, scenes, b
     assert np.abs(centres - removed).mean(axis=0).min() > 0.05
 
 
+def test_compact_deletes_a_classifier_only_if_it_shows_a_removed_picture(client, scenes, built, archive):
+    add(scenes, write_view(archive / "other.png", 1, 9), client)
+    classify(built.parent / "scene*" / "*.png", scenes, client, method="eigenfaces", components=np.int64(5))
+    for removed, stays in (archive, True), (built.parent / "scene0" / "0-0.png", False):
+        remove(scenes, removed, client)
+        compact(scenes, client)
+        assert ("labels" in Snapshot.open(scenes).analyses) == stays
+
+
 def test_each_cluster_has_a_sheet_of_its_own_keyframes(client, scenes):
     cluster_keyframes(scenes, client, k=3)
     snapshot = Snapshot.open(scenes)
@@ -173,7 +182,7 @@ def test_kmeans_learns_from_all_rows_and_not_the_sample_alone():
 
 
 def test_a_wrong_setting_is_named(built):
-    with pytest.raises(UsageError, match="no setting 'neighbors'"):
+    with pytest.raises(UsageError, match="no option 'neighbors'"):
         embed(built, neighbors=5)
     with pytest.raises(UsageError, match="words, pyramids"):
         cluster_keyframes(built, over="colours")

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from framesift.pipeline import add, build, encode, remove, topics, verify
+from framesift.pipeline import add, build, cluster_keyframes, encode, remove, topics, verify
 from framesift.pipeline.query import Index
-from framesift.tasks.errors import FramesiftError
+from framesift.tasks.errors import FramesiftError, UsageError
 from tests.pipeline.archives import run
 
 
@@ -28,7 +28,7 @@ def striped(tmp_path_factory, client):
     folder = tmp_path_factory.mktemp("striped")
     photos = [write_stripes(folder, ("down", "across")[seed % 2], seed) for seed in range(10)]
     build(photos, folder / "index", client, settings={"words": 64})
-    encode(folder / "index", client, words=24)
+    encode(folder / "index", client, words=np.int64(24))
     return folder / "index"
 
 
@@ -76,8 +76,24 @@ def test_topics_follow_the_index(index, tmp_path, client):
 def test_the_command_keeps_the_settings_and_draws(index, tmp_path, client):
     topics(index, client, model="plsa", topics=3, iterations=20)
     sheets, plot = tmp_path / "sheets", tmp_path / "plot.png"
+    sheets.mkdir()
+    (sheets / "topic-003.jpg").write_bytes(b"of an earlier model")
     status, output, _ = run("topics", index, "--sheets", sheets, "--plot", plot, "--format", "json")
     assert (status, json.loads(output)["model"], json.loads(output)["topics"]) == (0, "plsa", 3)
     assert sorted(path.name for path in sheets.iterdir()) == [f"topic-00{number}.jpg" for number in range(3)]
     for path in plot, *sheets.iterdir():
         assert np.asarray(Image.open(path)).std() > 10
+
+
+def test_lsa_can_be_mapped_and_does_not_block_an_add(index, tmp_path, client):
+    topics(index, client, model="lsa", topics=3)
+    assert cluster_keyframes(index, client, over="topics", k=2)["sizes"] == [5, 5]
+    add(index, [write_stripes(tmp_path, "down", 99)], client)
+    snapshot = Index.open(index).snapshot
+    assert snapshot.rows("topics", "topics").min() < 0
+    assert sorted(np.bincount(snapshot.rows("clusters", "cluster")[:, 0])) == [5, 6]
+
+
+def test_only_plsa_can_be_untempered(striped):
+    with pytest.raises(UsageError, match="Only plsa"):
+        topics(striped, tempered=False)
