@@ -1,8 +1,5 @@
 """Sources and indexes on a local S3 server."""
 
-import os
-from pathlib import Path
-
 import pytest
 
 from framesift.pipeline import add, build, compact, remove, verify
@@ -27,8 +24,8 @@ def stored(s3, url):
     return s3.find(url)
 
 
-def cached():
-    return [path for path in Path(os.environ["XDG_CACHE_HOME"]).rglob("*") if path.is_file()]
+def cached_segments(index):
+    return set(folder_at(index)._cache.glob("segments/*"))
 
 
 def test_an_index_in_a_bucket_lives_as_one_on_disk_does(client, s3, bucket, archive, index, monkeypatch):
@@ -53,7 +50,7 @@ def test_an_index_in_a_bucket_lives_as_one_on_disk_does(client, s3, bucket, arch
         patch.setattr(s3, "get_file", None)  # so only the cache can answer
         assert Index.open(remote).search(photos[2], top=1) == [hit]
 
-    stale, copies = Index.open(remote), set(cached())
+    stale, copies = Index.open(remote), cached_segments(remote)
     photos += write_photos(archive, [7])
     upload(s3, archive, sources)
     for place, files in (remote, sources), (index, archive):
@@ -62,7 +59,7 @@ def test_an_index_in_a_bucket_lives_as_one_on_disk_does(client, s3, bucket, arch
         compact(place, client)
     assert contents(remote) == contents(index)
     assert len({name.split("/")[3] for name in stored(s3, f"{remote}/segments")}) == 1
-    assert not [path for path in copies.intersection(cached()) if "segments" in path.parts]
+    assert copies and copies.isdisjoint(cached_segments(remote))
     with pytest.raises(DamagedIndexError, match="open it again"):
         stale.search(photos[2])
 
