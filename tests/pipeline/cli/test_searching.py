@@ -64,7 +64,7 @@ def test_a_moment_of_video_gives_a_table_a_sheet_and_an_export(folder, tmp_path)
 @pytest.mark.parametrize(
     ("flag", "value", "cause"),
     [
-        ("--sheet", "x.txt", ".jpg or .png"),
+        ("--sheet", "x.txt", ".jpeg or .png"),
         ("--box", "1,2,3", "four numbers"),
         ("--box", "1,2,3,nan", "four"),
         ("--at", "1,5", "h:mm:ss"),

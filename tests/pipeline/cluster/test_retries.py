@@ -39,7 +39,7 @@ def test_passing_faults_are_not_held_against_a_file(tmp_path, archive, index, cl
 
 def test_storage_that_stays_away_stops_the_job_and_spares_the_index(archive, index, client):
     build(write_photos(archive, range(2)), index, client)
-    before, (photo,) = contents(index), write_photos(archive, [2])
+    before, (photo, _) = contents(index), write_photos(archive, [2, 3])
     give_fault(photo, "unreachable")
     with pytest.raises(FramesiftError, match=r"Cannot read .*2\.jpg.*again to resume"):
         add(index, archive, client)
