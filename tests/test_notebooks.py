@@ -3,7 +3,9 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from jupyter_client import AsyncKernelManager
 from nbclient import NotebookClient
+from nbclient.util import run_sync
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
 NOTEBOOKS = sorted(path.name for path in FOLDER.glob("*.ipynb"))
@@ -17,11 +19,14 @@ CLAIMS = {
 
 
 @pytest.fixture(scope="module")
-def workplace(tmp_path_factory):
-    """One folder for all, as a user has, so that later notebooks find the tiles' index already built."""
+def kernel(tmp_path_factory):
+    """One for all, so that libraries are imported once, and later notebooks find the tiles' index built."""
     folder = tmp_path_factory.mktemp("notebooks")
     shutil.copy(FOLDER / "tiles.py", folder)
-    return folder
+    manager = AsyncKernelManager()
+    run_sync(manager.start_kernel)(cwd=folder)
+    yield manager
+    run_sync(manager.shutdown_kernel)()
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
@@ -31,11 +36,16 @@ def test_it_is_stored_without_outputs(name):
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
-def test_it_runs_and_shows_a_picture(name, workplace):
+def test_it_runs_and_shows_a_picture(name, kernel):
     notebook = nbformat.read(FOLDER / name, 4)
     # As on one core: starting more sandboxes would cost more than these few pictures do.
     notebook.cells.insert(0, nbformat.v4.new_code_cell("import dask.system; dask.system.CPU_COUNT = 1"))
     notebook.cells.append(nbformat.v4.new_code_cell(f"assert {CLAIMS[name]}"))
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": workplace}}).execute()
+    notebook.cells.insert(0, nbformat.v4.new_code_cell("%reset -f"))  # no name comes from another notebook
+    client = NotebookClient(notebook, kernel, timeout=600)
+    try:
+        client.execute()
+    finally:
+        client.kc.stop_channels()
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in data or "data:image/" in data.get("text/html", "") for data in shown)
