@@ -187,7 +187,7 @@ class _Pass:
                 entry = AnalysisEntry(settings, made_from, len(keyframes), given, [])
         elif method.fit and not (entry and stands and len(keyframes) <= _GROWTH * entry.fitted_on):
             if entry and entry.settings == settings:
-                _log.info("Fitting the %s again, as its input has changed.", name)
+                _log.info("Fitting the %s again, as the index has changed.", name)
             model = self._fitted(
                 RECIPE + json.dumps([name, settings, made_from]), method, keyframes, settings
             )
