@@ -33,6 +33,8 @@ def verify(index: IndexArgument, format: FormatOption = "table") -> None:
         print_record({"ok": not problems, "problems": problems}, format)
     if problems:
         say("The index is not intact. `framesift retrain` rebuilds damaged segments from the sources.")
+        if any("/analyses/" in problem for problem in problems):
+            say("`framesift forget` deletes a damaged analysis, which its own command then makes again.")
         raise typer.Exit(1)
     if format == "table":
         print("The index is intact.")

@@ -24,6 +24,7 @@ from framesift.pipeline.store.snapshot import Snapshot
 from framesift.pipeline.store.words import copy_vocabulary
 from framesift.pipeline.store.writer import Writer, check_claimable, published_state
 from framesift.tasks.errors import FramesiftError, UsageError
+from framesift.tasks.topics.settings import TopicSettings
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -55,8 +56,8 @@ def build(
     """
     folder, changed = folder_at(out), dict(settings or {})
     check_claimable(folder)
-    if topics is not None and topics < 1:
-        raise UsageError(f"topics is their number, so at least 1, not {topics}.")
+    if topics is not None:
+        TopicSettings(topics=topics)  # refuses a wrong number now, not after the build
     lender = None if vocabulary is None else Snapshot.open(vocabulary)
     if lender and "words" in changed:
         raise UsageError("A shared vocabulary already has its number of words.")
