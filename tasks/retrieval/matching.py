@@ -10,14 +10,14 @@ import numpy as np
 
 from framesift.tasks.arrays import Bools, Int32s, Int64s, UInt32s, UInt64s, stable_order
 from framesift.tasks.kernels.compiler import frozen, kernel, routine
-from framesift.tasks.kernels.simd import count_bits, prefetch
+from framesift.tasks.kernels.simd import bitmask, convert, count_bits, load, prefetch
 from framesift.tasks.retrieval.postings import Postings
 from framesift.tasks.retrieval.query import Query
 
 MAX_DISTANCE = 48  # bits of 128
 WEIGHT_OF_DISTANCE = np.exp(-((np.arange(MAX_DISTANCE + 1) / 27) ** 2)).astype(np.float32)
 PLACES = 1 << 13
-_AHEAD = 6  # probes whose lists are being fetched
+_AHEAD = 12  # probes whose lists are being fetched
 _STRIDE = 16  # words that are passed over at once
 
 MATCH = np.dtype(
@@ -83,8 +83,10 @@ def find_matches(
 
 
 def group_by_side(parts: Sequence[Matches], keyframes: int) -> Sides:
-    sizes = np.sum([np.bincount(part["side"], minlength=2 * keyframes) for part in parts], axis=0)
-    sides = Sides(np.empty(sizes.sum(), MATCH), np.concatenate([[0], np.cumsum(sizes)]))
+    starts = np.zeros(2 * keyframes + 1, np.int64)
+    for part in parts:
+        _count_sides(part, starts[1:])
+    sides = Sides(np.empty(starts.sum(), MATCH), starts.cumsum())
     cursors = sides.starts.copy()
     for part in parts:
         _scatter(part, cursors, sides.matches)
@@ -105,8 +107,10 @@ def _find_lists(wanted: Int32s, words: UInt32s, offsets: UInt32s, bounds: UInt32
         even = wanted[probe] & ~1
         while place < whole and words[place + _STRIDE - 1] < even:
             place += _STRIDE
-        for later in range(place, min(place + _STRIDE, len(words))):
-            place += words[np.uint64(later)] < even
+        if place < whole:
+            place += count_bits(bitmask(convert(load(words, place, _STRIDE), np.int32) < even))
+        while place < len(words) and words[place] < even:
+            place += 1
         odd = place + (place < len(words) and words[place] == even)
         beyond = odd + (odd < len(words) and words[odd] == even + 1)
         bounds[probe, 0], bounds[probe, 1], bounds[probe, 2] = offsets[place], offsets[odd], offsets[beyond]
@@ -154,6 +158,12 @@ def _complete(
         match.smallness, match.angle = postings.poses[row, 0], postings.poses[row, 1]
         count += allowed[keyframe] and first + keyframe != probes.origins[probe]
     return count
+
+
+@kernel
+def _count_sides(matches: Matches, sizes: Int64s) -> None:
+    for match in matches:
+        sizes[match.side] += 1
 
 
 @kernel

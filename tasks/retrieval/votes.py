@@ -20,7 +20,12 @@ def damp_bursts(sides: Sides, features: int) -> None:
 
     After Jégou, Douze and Schmid 2009, but on the stored feature as well as the query's.
     """
-    by_feature, by_place = np.zeros(features, np.float32), np.zeros(PLACES, np.float32)
+    _damp(sides, np.zeros(features, np.float32), np.zeros(PLACES, np.float32))
+
+
+@routine
+def _damp(sides: Sides, by_feature: Floats, by_place: Floats) -> None:
+    """As a routine, it counts no references for each side's slice."""
     for side in range(len(sides.starts) - 1):
         own = sides.matches[sides.starts[side] : sides.starts[side + 1]]
         for match in own:
@@ -66,7 +71,8 @@ def rotation_bin(match: Match, angles: Int32s) -> int:
 @routine
 def pool_rotations(matches: Matches, angles: Int32s, importance: Floats, bins: Floats) -> None:
     """Fill `bins` with the votes for each rotation and its neighbours."""
-    bins[:] = 0
+    for at in range(ROTATION_BINS):
+        bins[at] = 0
     for match in matches:
         at, votes = rotation_bin(match, angles), match.vote * importance[match.feature]
         bins[at] += votes
@@ -78,11 +84,20 @@ def pool_rotations(matches: Matches, angles: Int32s, importance: Floats, bins: F
 def count_votes(sides: Sides, angles: Int32s, importance: Floats, by_rotation: bool) -> Floats:
     """Each side's votes for its best rotation, or for all of them."""
     scores, bins = np.zeros(len(sides.starts) - 1, np.float32), np.empty(ROTATION_BINS, np.float32)
+    _count(sides, angles, importance, by_rotation, bins, scores)
+    return scores
+
+
+@routine
+def _count(
+    sides: Sides, angles: Int32s, importance: Floats, by_rotation: bool, bins: Floats, scores: Floats
+) -> None:
     for side in range(len(scores)):
         if sides.starts[side] < sides.starts[side + 1]:
             pool_rotations(
                 sides.matches[sides.starts[side] : sides.starts[side + 1]], angles, importance, bins
             )
-            for votes in bins:
-                scores[side] = max(scores[side], votes) if by_rotation else scores[side] + votes
-    return scores
+            best, total = np.float32(0), np.float32(0)
+            for at in range(ROTATION_BINS):
+                best, total = max(best, bins[at]), total + bins[at]
+            scores[side] = best if by_rotation else total
