@@ -12,21 +12,20 @@ from framesift.tasks.retrieval.geometry import COSINES, POSITION_STEPS, SCALE_ST
 from framesift.tasks.retrieval.query import Query, extend
 from framesift.tasks.vocabulary.quantizer import NO_WORD
 
-LENDERS = 20
 TRIED = 50
 FEATURES_PER_LENDER = 500
 MIN_INLIERS, MIN_EVIDENCE = 5, 1.0  # less than verification asks, since a loan only reorders unverified hits
 REACH = 0.3  # of the box's size, beyond the inliers; what lies further off may be another thing
 
 
-def expand(query: Query, fits: Fits, corpus: Corpus) -> Query:
-    """`query` with features from the best of `fits`, one keyframe a still or shot."""
+def expand(query: Query, fits: Fits, corpus: Corpus, lenders: int) -> Query:
+    """`query` with features from the best `lenders` of `fits`, one keyframe a still or shot."""
     fits = fits[(fits["inliers"] >= MIN_INLIERS) & (fits["evidence"] >= MIN_EVIDENCE)]
     fits = fits[np.argsort(-fits["support"], kind="stable")]
     _, firsts = np.unique(corpus.groups[fits["side"] >> 1], return_index=True)
     loans: list[Query] = []
     for fit in fits[np.sort(firsts)[:TRIED]]:
-        if len(loans) < LENDERS and (loan := _borrow(query, fit, corpus)):
+        if len(loans) < lenders and (loan := _borrow(query, fit, corpus)):
             loans.append(loan)
     return extend(query, loans)
 

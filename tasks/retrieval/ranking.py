@@ -15,7 +15,9 @@ from framesift.tasks.retrieval.query import Query
 from framesift.tasks.retrieval.verification import verify
 from framesift.tasks.retrieval.votes import centrality, count_votes, damp_bursts, idf
 
-SHORTLIST = 400  # sides verified at a time
+SHORTLIST = 200  # sides verified at a time
+LENDERS = 10
+CROWD = 2000  # keyframes; among more, those two grow, up to double, as chance matches crowd out true ones
 GO_ON_SHARE = 0.1  # while this much of a shortlist's last quarter is verified, another follows
 SIDES_PER_SHOT = 3  # so that one long shot can't fill the shortlist
 VOTE_SHARE = 0.3  # of an unverified hit's score, beside its support
@@ -33,21 +35,25 @@ def rank(query: Query, corpus: Corpus, allowed: Bools, parts: Ranking) -> Ranked
     Verified ones come first, in the order of their likeness to the query itself. So expansion
     can find more, but never displaces a direct match.
     """
+    effort = min(max(int(allowed.sum()) / CROWD, 1), 2)
+    shortlist, lenders = round(effort * SHORTLIST), round(effort * LENDERS)
     masks = list(corpus.split(allowed))
     matches = find_matches(query, corpus.segments, masks)
     sides, importance, votes = _vote(query, [matches], corpus, allowed, parts)
     fits = np.zeros(0, FIT)
     if parts.verification:
-        fits = verify_best(query, importance, sides, votes, corpus)
+        fits = verify_best(query, importance, sides, votes, corpus, shortlist)
     verified = fits[is_verified(fits)]
 
     # With nothing verified, the thing is likely absent, and expansion would only drift.
-    expanded = expand(query, fits, corpus) if parts.expansion and len(verified) else query
+    expanded = expand(query, fits, corpus, lenders) if parts.expansion and len(verified) else query
     if len(expanded.xy) > len(query.xy):
         lent = find_matches(expanded, corpus.segments, masks, skip=len(query.xy))
         all_sides, all_importance, votes = _vote(expanded, [matches, lent], corpus, allowed, parts)
         settled = np.isin(corpus.groups, corpus.groups[verified["side"] >> 1]).repeat(2)
-        fits = verify_best(expanded, all_importance, all_sides, np.where(settled, 0, votes), corpus)
+        fits = verify_best(
+            expanded, all_importance, all_sides, np.where(settled, 0, votes), corpus, shortlist
+        )
         late = verify(query, importance, sides, fits["side"][is_verified(fits)])
         verified = np.concatenate([verified, late[is_verified(late)]])
 
@@ -58,13 +64,15 @@ def rank(query: Query, corpus: Corpus, allowed: Bools, parts: Ranking) -> Ranked
     return Ranked(scores, verified, sides)
 
 
-def verify_best(query: Query, importance: Floats, sides: Sides, votes: Floats, corpus: Corpus) -> Fits:
+def verify_best(
+    query: Query, importance: Floats, sides: Sides, votes: Floats, corpus: Corpus, shortlist: int
+) -> Fits:
     """Verify sides in the order of their votes, for as long as that keeps finding the thing."""
     batches, done = [np.zeros(0, FIT)], 0
-    while len(best := best_of_groups(votes, corpus, SIDES_PER_SHOT, done + SHORTLIST)) > done:
+    while len(best := best_of_groups(votes, corpus, SIDES_PER_SHOT, done + shortlist)) > done:
         batches.append(verify(query, importance, sides, best[done:]))
         done = len(best)
-        if is_verified(batches[-1][-SHORTLIST // 4 :]).mean() < GO_ON_SHARE:
+        if is_verified(batches[-1][-shortlist // 4 :]).mean() < GO_ON_SHARE:
             break
     return np.concatenate(batches)
 
