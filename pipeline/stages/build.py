@@ -77,7 +77,9 @@ def build(
             else:
                 renew(runner, writer, changes, chosen, shared)
             asked: dict[str, dict[str, Any]] = {"encoding": {}} if encode else {}
-            if asked := asked | ({"topics": {"topics": topics}} if topics else {}):
+            if topics:
+                asked["topics"] = {"topics": topics}
+            if asked:
                 run_analyses(runner, writer, asked)
             return finish(writer)
 

@@ -16,7 +16,8 @@ from framesift.pipeline.stages.opening import fetch_ahead, opened
 from framesift.pipeline.stages.outcomes import Outcome
 from framesift.pipeline.stages.planning import Unit
 from framesift.pipeline.stages.shards import Item, Recipe, failure
-from framesift.pipeline.store.pieces import WORK, PieceReader
+from framesift.pipeline.store.folder import WORK
+from framesift.pipeline.store.pieces import PieceReader
 from framesift.pipeline.store.segment import KeyframeRow, Segment, StoredKeyframe, write_segment
 from framesift.pipeline.store.words import read_vocabulary
 from framesift.pipeline.store.work import write_receipt

@@ -2,7 +2,6 @@
 
 import heapq
 import operator
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise, takewhile
@@ -10,8 +9,7 @@ from itertools import pairwise, takewhile
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.cluster.watch import watch
 from framesift.pipeline.locations import file_system, reaching
-from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.pieces import WORK
+from framesift.pipeline.store.folder import WORK, Folder, new_name
 from framesift.pipeline.store.sources import Source
 
 _PLACES = 8  # parts of the archive that are tried, as each may be another mount or bucket
@@ -25,7 +23,7 @@ def checking_index(runner: Runner, folder: Folder) -> Iterator[None]:
     if not runner.remote:
         yield
         return
-    token = _scratch_name()
+    token = new_name(WORK)
     folder.write(token, [token.encode()])
     check = runner.require(f"cannot write to the index {folder.root}", _test_index, (folder, token))
     try:
@@ -57,10 +55,6 @@ def _places(files: Sequence[Witness]) -> list[Sequence[Witness]]:
     return [files[start:stop] for start, stop in pairwise([0, *cuts, len(files)]) if start < stop]
 
 
-def _scratch_name() -> str:
-    return f"{WORK}/{uuid.uuid4().hex[:16]}"  # which the next writer sweeps away, should it be left
-
-
 def _fault(witness: Witness) -> str | None:
     location, size = witness
     try:
@@ -81,7 +75,7 @@ def _test_index(subject: tuple[Folder, str]) -> None:
     with watch.suspecting(token), watch.reading():
         if not folder.exists(token):
             raise OSError("it is missing there, or another of the same name. It must be shared.")
-        folder.write(name := _scratch_name(), [folder.read(token)])
+        folder.write(name := new_name(WORK), [folder.read(token)])
         folder.delete(name)
 
 

@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 
 from framesift.pipeline.locations import Location, file_system, in_parallel, reaching
 from framesift.pipeline.store.disk import map_file
-from framesift.pipeline.store.folder import LOCK, MANIFEST, Folder
+from framesift.pipeline.store.folder import LOCK, MANIFEST, WORK, Folder
 from framesift.pipeline.store.lease import Lease
 from framesift.tasks.errors import FramesiftError
 
@@ -81,7 +81,7 @@ class BucketFolder(Folder):
     def _fetch(self, name: str, size: int) -> pa.Buffer | None:
         copy = self._cache / name
         try:
-            if not (self._cached and not name.startswith("work/") and self._make_room(copy)):
+            if not self._cached or name.startswith(f"{WORK}/") or not self._make_room(copy):
                 file = self._recent(name)
                 return map_file(f"/dev/fd/{file.fileno()}")
             if (content := map_file(str(copy), size)) is not None and content.size == size:

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from framesift.pipeline.locations import Location
-from framesift.pipeline.store.folder import LOCK, MANIFEST, BusyIndexError, Folder
+from framesift.pipeline.store.folder import LOCK, MANIFEST, WORK, BusyIndexError, Folder, new_name
 
 _WORTH_MAPPING = 16_384  # bytes; a process may hold only about 65,000 maps
 
@@ -48,7 +47,7 @@ class DiskFolder(Folder):
 
     def publish(self, manifest: bytes, new: Iterable[str]) -> None:
         """It holds even through a power cut."""
-        draft = f"work/{uuid.uuid4().hex[:16]}"
+        draft = new_name(WORK)
         self.write(draft, [manifest])
         paths = {str(level) for name in new for level in (Path(name), *Path(name).parents)}
         for name in [draft, *sorted(paths, reverse=True)]:

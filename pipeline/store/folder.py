@@ -1,6 +1,7 @@
 """The folder that holds an index. Every read and write of its files passes through here."""
 
 import posixpath
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -14,6 +15,12 @@ from framesift.tasks.errors import FramesiftError
 
 MANIFEST = "manifest.json"
 LOCK = "writer.lock"
+WORK = "work"
+
+
+def new_name(parent: str) -> str:
+    """A name that no other task or attempt writes to, and that a writer sweeps away if it is left unused."""
+    return f"{parent}/{uuid.uuid4().hex[:16]}"
 
 
 class DamagedIndexError(FramesiftError):

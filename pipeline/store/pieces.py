@@ -5,7 +5,6 @@ A piece of unfinished work holds the same files packed into one, as a build make
 
 import json
 import math
-import uuid
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
@@ -17,11 +16,10 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from framesift.pipeline.locations import in_parallel
-from framesift.pipeline.store.folder import DamagedIndexError, Folder
+from framesift.pipeline.store.folder import WORK, DamagedIndexError, Folder, new_name
 
 Array = NDArray[Any]
 
-WORK = "work"
 _ALIGNMENT = 64  # of each file in a pack
 
 
@@ -50,7 +48,7 @@ class PieceWriter:
 
     def __init__(self, folder: Folder, parent: str) -> None:
         self._folder = folder
-        self._piece = Piece(f"{parent}/{uuid.uuid4().hex[:16]}", {})
+        self._piece = Piece(new_name(parent), {})
         self._contents: dict[str, list[bytes | memoryview]] = {}
 
     def finish(self) -> Piece:

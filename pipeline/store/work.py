@@ -7,8 +7,8 @@ import json
 import posixpath
 from typing import Any
 
-from framesift.pipeline.store.folder import DamagedIndexError, Folder
-from framesift.pipeline.store.pieces import WORK, Array, Piece, PieceReader, PieceWriter
+from framesift.pipeline.store.folder import WORK, DamagedIndexError, Folder
+from framesift.pipeline.store.pieces import Array, Piece, PieceReader, PieceWriter
 
 _RECEIPT = ".json"
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from framesift.pipeline.store.analyses import ANALYSES
-from framesift.pipeline.store.folder import MANIFEST, Folder
+from framesift.pipeline.store.folder import MANIFEST, WORK, Folder
 from framesift.pipeline.store.manifest import MARKER, Manifest, read_manifest
-from framesift.pipeline.store.pieces import WORK, PieceReader
+from framesift.pipeline.store.pieces import PieceReader
 from framesift.pipeline.store.sources import Source, read_source_table, source_rows
 from framesift.tasks.errors import FramesiftError
 

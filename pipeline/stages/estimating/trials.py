@@ -18,8 +18,7 @@ from framesift.pipeline.settings import Settings
 from framesift.pipeline.stages.estimating.forecast import Rates, Sample, Tally
 from framesift.pipeline.stages.extraction import extract
 from framesift.pipeline.stages.shards import Item, Recipe, prepare
-from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.pieces import WORK
+from framesift.pipeline.store.folder import WORK, Folder
 from framesift.pipeline.store.places import folder_at
 from framesift.pipeline.store.segment import KeyframeRow, Segment, StoredKeyframe, write_segment
 from framesift.pipeline.store.words import write_vocabulary

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import zarr
 
-from framesift.pipeline.store.folder import DamagedIndexError
-from framesift.pipeline.store.pieces import WORK, PieceReader, PieceWriter
+from framesift.pipeline.store.folder import WORK, DamagedIndexError
+from framesift.pipeline.store.pieces import PieceReader, PieceWriter
 from framesift.pipeline.store.places import folder_at
 
 ARRAYS = {
