@@ -1,16 +1,12 @@
-"""Paths and URLs."""
+"""Paths and URLs. fsspec takes longer to load than a search takes, so it is loaded only when needed."""
 
 import errno
 import os
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
-
-import fsspec
-from fsspec.implementations.local import LocalFileSystem
 
 from framesift.pipeline.secrets import redacted
 from framesift.tasks.errors import FramesiftError, UsageError
@@ -19,7 +15,6 @@ Location = str | os.PathLike[str]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_LOCAL = LocalFileSystem()
 _REQUESTS = 16  # at once
 _ERROR_NUMBERS: dict[type, int] = {FileNotFoundError: errno.ENOENT, PermissionError: errno.EACCES}
 
@@ -32,7 +27,9 @@ def file_system(location: Location) -> tuple[Any, str]:
     """Give the fsspec file system that holds `location`, and its path there."""
     location = os.fspath(location)
     if not is_url(location):  # fsspec would read a name that holds "::" as a chain of URLs
-        return _LOCAL, absolute(location)
+        return _local(), absolute(location)
+    import fsspec
+
     head, _, archive = location.partition("::")
     protocol = head.partition("://")[0]
     with reaching(location):
@@ -48,9 +45,18 @@ def file_system(location: Location) -> tuple[Any, str]:
     return files, path
 
 
+@cache
+def _local() -> Any:
+    from fsspec.implementations.local import LocalFileSystem
+
+    return LocalFileSystem()
+
+
 @lru_cache(4)
 def _zip(location: str, version: str) -> Any:
     """Open a ZIP file once for each `version`. fsspec would read its whole directory for each member."""
+    import fsspec
+
     return fsspec.url_to_fs(f"zip://::{location}")[0]
 
 
@@ -75,6 +81,8 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], locat
     """Map a function that waits on the storage at `location`, with many requests at once if that helps."""
     if len(items) < 2 or not overlaps_requests(location):
         return list(map(function, items))
+    from concurrent.futures import ThreadPoolExecutor
+
     with ThreadPoolExecutor(_REQUESTS) as pool:
         return list(pool.map(function, items))
 
@@ -90,7 +98,7 @@ def open_options(files: Any) -> dict[str, Any]:
 
 
 def is_local(files: Any) -> bool:
-    return isinstance(files, LocalFileSystem)
+    return isinstance(files, type(_local()))
 
 
 def is_web(files: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import posixpath
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -33,6 +34,12 @@ class BucketFolder(Folder):
         self._recent = lru_cache(_RECENT_FILES)(self._download)
         self._lease: Lease | None = None
         self._manifest: bytes | None = None  # as the writer last saw it
+
+    def size(self, name: str) -> int:
+        return int(self._call("info", name)["size"] or 0)
+
+    def read(self, name: str) -> bytes:
+        return bytes(self._call("cat_file", name))
 
     def write(self, name: str, parts: Iterable[bytes | memoryview]) -> None:
         files, path = file_system(self.path(name))
@@ -75,16 +82,20 @@ class BucketFolder(Folder):
         for copy in set(self._cache.glob("*/*")) - kept if self._cached else ():
             shutil.rmtree(copy, ignore_errors=True)
 
-    def _map(self, sizes: Mapping[str, int]) -> list[pa.Buffer | None]:
+    def _names(self, name: str) -> Iterable[str]:
+        # Consoles make an empty "folder" of a bucket as an object whose name ends in a slash.
+        return set(map(posixpath.basename, self._call("ls", name, detail=False))) - {""}
+
+    def _map(self, sizes: Mapping[str, int]) -> list[memoryview | None]:
         return in_parallel(lambda name: self._fetch(name, sizes[name]), list(sizes), self.root)
 
-    def _fetch(self, name: str, size: int) -> pa.Buffer | None:
+    def _fetch(self, name: str, size: int) -> memoryview | None:
         copy = self._cache / name
         try:
             if not self._cached or name.startswith(f"{WORK}/") or not self._make_room(copy):
                 file = self._recent(name)
                 return map_file(f"/dev/fd/{file.fileno()}")
-            if (content := map_file(str(copy), size)) is not None and content.size == size:
+            if (content := map_file(str(copy), size)) is not None and len(content) == size:
                 return content
             with tempfile.NamedTemporaryFile(dir=self._cache) as draft:
                 self._call("get_file", name, draft.name)
@@ -132,5 +143,6 @@ class BucketFolder(Folder):
         return True
 
     def _call(self, method: str, name: str, *arguments: Any, **options: Any) -> Any:
+        files, path = file_system(self.path(name))
         with reaching(self.path(name)):
-            return super()._call(method, name, *arguments, **options)
+            return getattr(files, method)(path, *arguments, **options)

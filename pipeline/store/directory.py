@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from framesift.pipeline.store.filters import matching_sources
+from framesift.pipeline.store.pieces import numbers
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.pipeline.store.sources import Source, source_rows
 from framesift.tasks.arrays import Doubles, Int64s
@@ -86,5 +87,5 @@ class Directory:
 
 
 def _column(snapshot: Snapshot, name: str) -> Doubles:
-    parts = (np.asarray(segment.table[name], np.float64) for segment in snapshot.segments)
+    parts = (numbers(segment.table[name]) for segment in snapshot.segments)
     return np.asarray(np.nan_to_num(np.concatenate([np.empty(0), *parts])))

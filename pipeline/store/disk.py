@@ -1,12 +1,10 @@
 """An index on a local or shared disk."""
 
 import os
-import posixpath
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-import pyarrow as pa
 
 from framesift.pipeline.locations import Location
 from framesift.pipeline.store.folder import LOCK, MANIFEST, WORK, BusyIndexError, Folder, new_name
@@ -19,16 +17,21 @@ class DiskFolder(Folder):
         super().__init__(location, cached)
         self.root = os.path.realpath(self.root)
 
+    def size(self, name: str) -> int:
+        return os.path.getsize(self.path(name))
+
+    def read(self, name: str) -> bytes:
+        return Path(self.path(name)).read_bytes()
+
     def write(self, name: str, parts: Iterable[bytes | memoryview]) -> None:
-        os.makedirs(posixpath.dirname(self.path(name)), exist_ok=True)
-        with self._call("open", name, "wb") as file:
-            for part in parts:
-                file.write(part)
+        os.makedirs(os.path.dirname(self.path(name)), exist_ok=True)
+        with open(self.path(name), "wb") as file:
+            file.writelines(parts)
 
     def delete(self, *names: str) -> None:
-        for name in names:
+        for path in map(self.path, names):
             with suppress(OSError):  # such as a file that a reader holds open over NFS
-                self._call("rm", name, recursive=True)
+                (shutil.rmtree if os.path.isdir(path) else os.remove)(path)
 
     @contextmanager
     def locked(self) -> Iterator[Callable[[], bool]]:
@@ -55,18 +58,23 @@ class DiskFolder(Folder):
         os.replace(self.path(draft), self.path(MANIFEST))
         _sync(self.root)
 
-    def _map(self, sizes: Mapping[str, int]) -> list[pa.Buffer | None]:
+    def _names(self, name: str) -> Iterable[str]:
+        return os.listdir(self.path(name))
+
+    def _map(self, sizes: Mapping[str, int]) -> list[memoryview | None]:
         return [map_file(f"{self.root}/{name}", size) for name, size in sizes.items()]
 
 
-def map_file(path: str, size: int = _WORTH_MAPPING) -> pa.Buffer | None:
+def map_file(path: str, size: int = _WORTH_MAPPING) -> memoryview | None:
     """Give the bytes of a file of about `size`, or None if it is missing."""
     try:
         if size < _WORTH_MAPPING:
             with open(path, "rb", buffering=0) as small:
-                return pa.py_buffer(small.read())
+                return memoryview(small.read())
+        import pyarrow as pa  # before Python 3.13, `mmap` holds a descriptor for each map
+
         with pa.memory_map(os.fsencode(path)) as file:
-            return file.read_buffer()
+            return memoryview(file.read_buffer()).cast("B")
     except FileNotFoundError:
         return None
 

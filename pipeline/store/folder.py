@@ -1,16 +1,13 @@
 """The folder that holds an index. Every read and write of its files passes through here."""
 
-import posixpath
-import uuid
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import Any
 
-import pyarrow as pa
-
-from framesift.pipeline.locations import Location, absolute, file_system, is_url, join
+from framesift.pipeline.locations import Location, absolute, is_url, join
 from framesift.tasks.errors import FramesiftError
 
 MANIFEST = "manifest.json"
@@ -20,7 +17,7 @@ WORK = "work"
 
 def new_name(parent: str) -> str:
     """A name that no other task or attempt writes to, and that a writer sweeps away if it is left unused."""
-    return f"{parent}/{uuid.uuid4().hex[:16]}"
+    return f"{parent}/{os.urandom(8).hex()}"
 
 
 class DamagedIndexError(FramesiftError):
@@ -49,9 +46,9 @@ class Folder(ABC):
         return join(self.root, name) if name else self.root
 
     def exists(self, name: str) -> bool:
-        """Unlike fsspec's, this takes no fault for an absence, on which a writer would start afresh."""
+        """This takes no fault for an absence, on which a writer would start afresh."""
         try:
-            self._call("info", name)
+            self.size(name)
         except (FileNotFoundError, NotADirectoryError):
             return False
         return True
@@ -59,28 +56,37 @@ class Folder(ABC):
     def names(self, name: str = "") -> list[str]:
         """List what a subfolder holds; nothing if it isn't there."""
         try:
-            paths = self._call("ls", name, detail=False)
+            return sorted(self._names(name))
         except FileNotFoundError:
             return []
-        # Consoles make an empty "folder" of a bucket as an object whose name ends in a slash.
-        return sorted({posixpath.basename(path) for path in paths} - {""})
 
-    def read(self, name: str) -> bytes:
-        return bytes(self._call("cat_file", name))
-
-    def map(self, sizes: Mapping[str, int]) -> list[pa.Buffer]:
+    def map(self, sizes: Mapping[str, int]) -> list[memoryview]:
         """Give the bytes of files that never change. They outlast the files and hold no descriptor."""
         contents = self._map(sizes)
         for (name, size), content in zip(sizes.items(), contents, strict=True):
-            if content is None:
-                raise DamagedIndexError(f"{self.path(name)} is missing.{self._if_missing}")
-            if content.size != size:
-                raise DamagedIndexError(f"{self.path(name)} has {content.size:,} bytes, not {size:,}.")
-        return contents
+            self._compare(name, size, None if content is None else len(content))
+        return [content for content in contents if content is not None]
+
+    def check_sizes(self, sizes: Mapping[str, int]) -> None:
+        """Notice the damage that `map` would, without reading."""
+        for name, size in sizes.items():
+            self._compare(name, size, self.size(name) if self.exists(name) else None)
+
+    def _compare(self, name: str, size: int, found: int | None) -> None:
+        if found is None:
+            raise DamagedIndexError(f"{self.path(name)} is missing.{self._if_missing}")
+        if found != size:
+            raise DamagedIndexError(f"{self.path(name)} has {found:,} bytes, not {size:,}.")
 
     @property
     def remote(self) -> bool:
         return is_url(self.root)
+
+    @abstractmethod
+    def size(self, name: str) -> int: ...
+
+    @abstractmethod
+    def read(self, name: str) -> bytes: ...
 
     @abstractmethod
     def write(self, name: str, parts: Iterable[bytes | memoryview]) -> None: ...
@@ -101,11 +107,10 @@ class Folder(ABC):
         """Drop local copies of all other pieces."""
 
     @abstractmethod
-    def _map(self, sizes: Mapping[str, int]) -> list[pa.Buffer | None]: ...
+    def _names(self, name: str) -> Iterable[str]: ...
 
-    def _call(self, method: str, name: str, *arguments: Any, **options: Any) -> Any:
-        files, path = file_system(self.path(name))
-        return getattr(files, method)(path, *arguments, **options)
+    @abstractmethod
+    def _map(self, sizes: Mapping[str, int]) -> list[memoryview | None]: ...
 
 
 @lru_cache(4)

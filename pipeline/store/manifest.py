@@ -1,18 +1,46 @@
 """The manifest: the one file of an index that changes, and which names all the others."""
 
 import json
+import zlib
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
+from framesift.pipeline.locations import Location, Result
 from framesift.pipeline.settings import Settings
-from framesift.pipeline.store.folder import MANIFEST, DamagedIndexError, Folder
-from framesift.pipeline.store.pieces import Piece
+from framesift.pipeline.store.folder import MANIFEST, WORK, DamagedIndexError, Folder
+from framesift.pipeline.store.places import folder_at
 from framesift.tasks.errors import FramesiftError
 
 MARKER = "framesift-index.txt"  # there from the start of the first build, long before the manifest
 FORMAT_VERSION = 1
 
 Rows = list[list[int]]  # ranges of a segment's keyframes, each a start and an exclusive stop
+
+
+class Piece(NamedTuple):
+    """Where a piece is, and what it must hold."""
+
+    name: str
+    files: dict[str, list[int]]  # size and CRC-32, by name
+
+    @property
+    def size(self) -> int:
+        return sum(size for size, _ in self.files.values())
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """Of the files, by their names in the index."""
+        return {f"{self.name}/{name}": size for name, (size, _) in self.files.items()}
+
+    @property
+    def packed(self) -> bool:
+        return self.name.startswith(f"{WORK}/")
+
+    @property
+    def fingerprint(self) -> int:
+        """A number that is equal for pieces with equal content."""
+        return zlib.crc32(json.dumps(self.files, sort_keys=True).encode())
 
 
 class SegmentEntry(NamedTuple):
@@ -120,6 +148,29 @@ def read_manifest(folder: Folder) -> Manifest:
                 "If it was stopped, run it again to resume."
             ) from None
         raise DamagedIndexError(f"{folder.path(MANIFEST)} is damaged.") from error
+
+
+def with_manifest(folder: Folder, use: Callable[[Manifest], Result]) -> Result:
+    """Use the published state, and try again if a writer replaced it and tidied up meanwhile."""
+    while True:
+        manifest = read_manifest(folder)
+        try:
+            return use(manifest)
+        except DamagedIndexError:
+            if read_manifest(folder) == manifest:
+                raise
+
+
+def read_summary(index: Location) -> dict[str, int]:
+    """What `Snapshot.open(index).summary()` gives or raises, without loading NumPy or Arrow."""
+    folder = folder_at(index)
+
+    def summary(manifest: Manifest) -> dict[str, int]:
+        for piece in () if folder.remote else manifest.pieces:
+            folder.check_sizes(piece.sizes)
+        return manifest.summary()
+
+    return with_manifest(folder, summary)
 
 
 def _analysis(model: dict[str, Any], blocks: list[dict[str, Any]], **rest: Any) -> AnalysisEntry:

@@ -8,7 +8,7 @@ import math
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,31 +16,12 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from framesift.pipeline.locations import in_parallel
-from framesift.pipeline.store.folder import WORK, DamagedIndexError, Folder, new_name
+from framesift.pipeline.store.folder import DamagedIndexError, Folder, new_name
+from framesift.pipeline.store.manifest import Piece as Piece
 
 Array = NDArray[Any]
 
 _ALIGNMENT = 64  # of each file in a pack
-
-
-class Piece(NamedTuple):
-    """Where a piece is, and what it must hold."""
-
-    name: str
-    files: dict[str, list[int]]  # size and CRC-32, by name
-
-    @property
-    def size(self) -> int:
-        return sum(size for size, _ in self.files.values())
-
-    @property
-    def packed(self) -> bool:
-        return self.name.startswith(f"{WORK}/")
-
-    @property
-    def fingerprint(self) -> int:
-        """A number that is equal for pieces with equal content."""
-        return zlib.crc32(json.dumps(self.files, sort_keys=True).encode())
 
 
 class PieceWriter:
@@ -108,11 +89,11 @@ class PieceReader:
 
     def __init__(self, folder: Folder, piece: Piece) -> None:
         self._folder, self.piece = folder, piece
-        self._files: dict[str, pa.Buffer] = {}
+        self._files: dict[str, memoryview] = {}
         if not folder.remote:
             self.fetch("")
 
-    def fetch(self, start: str) -> dict[str, pa.Buffer]:
+    def fetch(self, start: str) -> dict[str, memoryview]:
         """Give the files whose names start so."""
         piece = self.piece
         sizes = {name: size for name, (size, _) in piece.files.items()}
@@ -122,7 +103,7 @@ class PieceReader:
                 *starts, end = accumulate((size + -size % _ALIGNMENT for size in sizes.values()), initial=0)
                 (pack,) = self._folder.map({piece.name: end})
                 self._files = {
-                    name: pack.slice(at, sizes[name]) for name, at in zip(sizes, starts, strict=True)
+                    name: pack[at : at + sizes[name]] for name, at in zip(sizes, starts, strict=True)
                 }
             else:
                 contents = self._folder.map({f"{piece.name}/{name}": sizes[name] for name in missing})
@@ -136,7 +117,7 @@ class PieceReader:
         return self
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
-        content = pa.BufferReader(self._checked(f"{name}.parquet"))
+        content = pa.BufferReader(pa.py_buffer(self._checked(f"{name}.parquet")))
         return pq.ParquetFile(content).read(columns, use_threads=False)
 
     def arrays(self, group: str) -> dict[str, Array]:
@@ -150,21 +131,32 @@ class PieceReader:
 
     def array(self, group: str, name: str) -> Array:
         name = f"{group}.zarr/{name}"
-        metadata = json.loads(self._checked(f"{name}/zarr.json").to_pybytes())
+        metadata = json.loads(self._checked(f"{name}/zarr.json").tobytes())
         shape = metadata["shape"]
         content = self._file(f"{name}/{_chunk_name(shape)}") if math.prod(shape) else b""
         array = np.frombuffer(content, metadata["data_type"]).reshape(shape)
         array.flags.writeable = False
         return array
 
-    def _checked(self, name: str) -> pa.Buffer:
+    def _checked(self, name: str) -> memoryview:
         if zlib.crc32(self._file(name)) != self.piece.files[name][1]:
             path = self._folder.path(f"{self.piece.name}/{name}")
             raise DamagedIndexError(f"{path} does not match its checksum.")
         return self._file(name)
 
-    def _file(self, name: str) -> pa.Buffer:
+    def _file(self, name: str) -> memoryview:
         return self._files[name] if name in self._files else self.fetch(name)[name]
+
+
+def numbers(column: pa.ChunkedArray) -> Array:
+    """A column of numbers, with NaN for null. Arrow's own conversion loads pandas, if that is installed."""
+    array = column.combine_chunks()
+    valid, data = array.buffers()
+    values = np.frombuffer(data or b"", str(array.type), array.offset + len(array))
+    if array.null_count:
+        present = np.unpackbits(np.frombuffer(valid, np.uint8), count=len(values), bitorder="little")
+        values = np.where(present, values, np.nan)
+    return values[array.offset :]
 
 
 def _array_metadata(shape: Sequence[int], dtype: np.dtype[Any]) -> dict[str, Any]:

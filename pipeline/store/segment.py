@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.manifest import Rows, SegmentEntry
-from framesift.pipeline.store.pieces import Array, PieceReader, PieceWriter
+from framesift.pipeline.store.pieces import Array, PieceReader, PieceWriter, numbers
 from framesift.pipeline.store.ragged import Ragged, write_ragged
 from framesift.tasks.arrays import Bools, Doubles, Int64s
 from framesift.tasks.retrieval.postings import Postings
@@ -86,19 +86,19 @@ class Segment:
 
     @cached_property
     def source_ids(self) -> Int64s:
-        return np.asarray(self.table["source"])
+        return numbers(self.table["source"])
 
     @cached_property
     def keys(self) -> Int64s:
         """A number for each keyframe, made of its source's id, page and time, so that no merge changes it."""
-        pages, times = (np.nan_to_num(np.asarray(self.table[name], np.float64)) for name in ("page", "time"))
+        pages, times = (np.nan_to_num(numbers(self.table[name])) for name in ("page", "time"))
         within = (pages + np.round(times * 1e6)).astype(np.int64)
         return (self.source_ids + within * _KEY_STRIDE) & _KEY_MASK
 
     @cached_property
     def shot_starts(self) -> Doubles:
         """NaN for stills."""
-        return np.asarray(self.table["start"])
+        return numbers(self.table["start"])
 
     def row(self, keyframe: int) -> KeyframeRow:
         return KeyframeRow._make(column[keyframe] for column in self._columns)

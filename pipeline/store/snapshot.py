@@ -11,12 +11,18 @@ import pyarrow as pa
 
 from framesift.pipeline.locations import Location, in_parallel
 from framesift.pipeline.store.analyses import Analysis, Matrix, gather
-from framesift.pipeline.store.folder import DamagedIndexError, Folder
-from framesift.pipeline.store.manifest import Manifest, read_manifest
+from framesift.pipeline.store.folder import Folder
+from framesift.pipeline.store.manifest import Manifest, with_manifest
 from framesift.pipeline.store.pieces import PieceReader
 from framesift.pipeline.store.places import folder_at
 from framesift.pipeline.store.segment import Segment
-from framesift.pipeline.store.sources import Source, SourceNames, read_source_table, source_rows
+from framesift.pipeline.store.sources import (
+    Source,
+    SourceNames,
+    faulty_sources,
+    read_source_table,
+    source_rows,
+)
 from framesift.pipeline.store.words import read_frequencies, read_vocabulary
 from framesift.tasks.arrays import Bools, Int64s, UInt32s
 from framesift.tasks.errors import FramesiftError
@@ -60,14 +66,12 @@ class Snapshot:
     @classmethod
     def open(cls, location: Location) -> "Snapshot":
         folder = folder_at(location)
-        while True:
-            manifest = read_manifest(folder)
+
+        def opened(manifest: Manifest) -> "Snapshot":
             folder.keep_only(piece.name for piece in manifest.pieces)
-            try:
-                return cls(folder, manifest)
-            except DamagedIndexError:
-                if read_manifest(folder) == manifest:  # else a writer published and tidied up meanwhile
-                    raise
+            return cls(folder, manifest)
+
+        return with_manifest(folder, opened)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -128,9 +132,7 @@ class Snapshot:
 
     def errors(self) -> list[dict[str, str]]:
         """List the sources that are not wholly indexed: failed, then partial, then skipped."""
-        table = self.source_table
-        rows = source_rows(table.filter(np.asarray(table["status"]) != "indexed"))
-        rows.sort(key=lambda row: (row.status, row.path))
+        rows = sorted(faulty_sources(self.source_table), key=lambda row: (row.status, row.path))
         return [{"source": row.path, "status": row.status, "reason": row.reason} for row in rows]
 
     def keyframe(self, segment: Segment, keyframe: int) -> Keyframe:

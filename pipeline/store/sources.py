@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.pieces import Piece, PieceReader, PieceWriter
+from framesift.pipeline.store.pieces import Piece, PieceReader, PieceWriter, numbers
 from framesift.pipeline.text import printable
 from framesift.tasks.arrays import Int64s
 
@@ -84,11 +83,17 @@ def source_rows(table: pa.Table) -> list[Source]:
     return list(map(Source._make, zip(*(columns[name] for name in Source._fields), strict=True)))
 
 
+def faulty_sources(table: pa.Table) -> list[Source]:
+    """The rows of the sources that are not wholly indexed."""
+    faulty = [status != "indexed" for status in table["status"].to_pylist()]
+    return source_rows(table.filter(faulty)) if any(faulty) else []
+
+
 class SourceNames:
     """The path and catalogue row of each source, for readers that need only a few."""
 
     def __init__(self, table: pa.Table) -> None:
-        self.ids: Int64s = np.asarray(table["id"])
+        self.ids: Int64s = numbers(table["id"])
         self._fields = table["path"], table["raw_path"], table["columns"]
         self._read: dict[int, tuple[str, Columns]] = {}
 

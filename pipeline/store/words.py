@@ -20,7 +20,7 @@ def copy_vocabulary(source: Folder, piece: Piece, target: Folder) -> Piece:
     """Give another index the same vocabulary, so that neither depends on the other's files."""
     writer = PieceWriter(target, "vocabularies")
     for name, content in PieceReader(source, piece).check().fetch("").items():
-        writer.file(name, [memoryview(content)])
+        writer.file(name, [content])
     return writer.finish()
 
 

@@ -33,9 +33,7 @@ class Writer:
         """Make `manifest` the state that readers see."""
         before = _names(self.manifest)
         new = [piece for piece in manifest.pieces if piece.name not in before]
-        self.folder.publish(
-            manifest.encode(), [f"{piece.name}/{name}" for piece in new for name in piece.files]
-        )
+        self.folder.publish(manifest.encode(), [name for piece in new for name in piece.sizes])
         self.manifest = manifest
 
     def sweep(self, keep_work: bool) -> None:

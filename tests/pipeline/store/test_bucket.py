@@ -165,7 +165,7 @@ def test_any_file_system_may_hold_an_index_folder(s3_address):
     folder = folder_at("memory://somewhere/index")
     with writing(folder) as writer:
         folder.write("segments/0123456789abcdef/a/file", [b"x", b"y"])
-        assert folder.map({"segments/0123456789abcdef/a/file": 2})[0].to_pybytes() == b"xy"
+        assert folder.map({"segments/0123456789abcdef/a/file": 2})[0] == b"xy"
         writer.sweep(keep_work=False)
         assert not folder.names("segments")
         folder.publish(b"1", [])
