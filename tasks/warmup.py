@@ -4,7 +4,6 @@ from contextlib import ExitStack, suppress
 
 import numpy as np
 from filelock import FileLock
-from numba.core.registry import cpu_target
 
 from framesift.tasks.features.settings import FeatureSettings
 from framesift.tasks.kernels.compiler import cache_folder
@@ -17,7 +16,6 @@ from framesift.tasks.vocabulary.training import train
 def compile_kernels(settings: FeatureSettings) -> None:
     """Index a tiny picture, which compiles every kernel or loads it from the cache."""
     grey = np.random.default_rng(0).integers(0, 256, (8, 8), np.uint8).repeat(6, axis=0).repeat(6, axis=1)
-    cpu_target.target_context.refresh()  # most of a cached start, and it needs no lock
     with ExitStack() as stack:
         with suppress(OSError):  # a folder that can't hold the lock holds no cache to race for
             stack.enter_context(FileLock(cache_folder() / "lock"))

@@ -1,5 +1,7 @@
 """The commands, and how their errors reach the user."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -94,6 +96,9 @@ class _Messages(logging.Handler):
 
 def main() -> None:
     """Run a command. Exit with 0 when it is done, 1 if it failed and 2 for wrong usage."""
+    # Libraries make many objects as they load, which the collector would walk often, and once more at exit.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
     log = logging.getLogger("framesift")

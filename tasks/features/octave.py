@@ -5,6 +5,8 @@ that descriptors read are kept whole; the others are rings of a few rows.
 Plane 0 holds the input, and plane l + 1 level l.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from framesift.tasks.arrays import Floats, Int16s, Int64s, UInt8s, UInt16s
@@ -19,6 +21,7 @@ RING_ROWS = 32
 MAX_RADIUS = 12
 
 
+@lru_cache  # for a tiny picture, this would be a tenth of the time
 def blur_taps(input_sigma: float) -> UInt16s:
     """For each level, half of the Gaussian that leads to it from the plane before, in 65,536ths."""
     sigmas = np.array([input_sigma, *(SIGMA * 2 ** (np.arange(LEVELS) / INTERVALS))])

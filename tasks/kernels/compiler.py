@@ -12,6 +12,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,7 +28,7 @@ def kernel(function: Function) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder() / _digest(Path(function.__code__.co_filename).parent))
     with suppress(RuntimeError):  # no writable folder: compile in every process instead
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     numba.config.CACHE_DIR = users_folder
     return cast(Function, compiled)
 
@@ -48,6 +50,14 @@ def frozen(array: np.ndarray) -> np.ndarray:
 def cache_folder() -> Path:
     """Where compiled kernels are kept."""
     return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("framesift")) / "kernels"
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own loads the whole compiler, and SciPy, before it looks. Compiled code needs neither."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 @cache

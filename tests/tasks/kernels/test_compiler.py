@@ -40,6 +40,11 @@ def test_only_the_first_run_says_that_it_compiles(tmp_path):
     assert (second.stdout, second.stderr) == ("4\n", "")
 
 
+def test_a_cached_kernel_runs_without_the_compiler(tmp_path):
+    probe = COUNT + "import sys; print('numba.np.linalg' in sys.modules)"
+    assert [python(tmp_path, "-c", probe).stdout.split() for _ in range(2)] == [["4", "True"], ["4", "False"]]
+
+
 def test_kernels_run_where_the_cache_cannot_be_written(tmp_path):
     (tmp_path / "file").touch()
     assert python(tmp_path / "file" / "cache", "-c", COUNT).stdout == "4\n"
