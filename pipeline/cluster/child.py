@@ -1,5 +1,6 @@
 """Inside a sandbox: the process that computes, and that its Dask worker can kill."""
 
+import ctypes
 import logging
 import os
 import pickle
@@ -18,6 +19,7 @@ from framesift.pipeline.cluster.watch import watch
 Message = Literal["result", "error", "log", "usage"]
 
 _IDLE_SECONDS = 60  # a sandbox on a user's cluster ends by itself after this long without a job
+_TRIM_SECONDS = 0.5  # of work between trims, after each of which the pages have to be faulted in again
 
 
 def serve(watch_descriptor: int) -> None:
@@ -29,13 +31,23 @@ def serve(watch_descriptor: int) -> None:
     logging.getLogger("framesift").addHandler(replies)
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(jobs,), daemon=True).start()
+    trimmed = 0.0
     with suppress(queue.Empty):
         while True:
             reply = _run(jobs.get(timeout=_IDLE_SECONDS))
             replies.send("usage", (time.process_time(), peak_memory()))
             replies.send(*reply)
             del reply  # it may be large
+            if time.process_time() > trimmed + _TRIM_SECONDS:
+                trimmed = time.process_time()
+                _return_free_memory()
     os._exit(0)
+
+
+def _return_free_memory() -> None:
+    """What glibc keeps for the next picture would otherwise lie under the files that a later stage maps."""
+    with suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _receive(jobs: queue.SimpleQueue[bytes]) -> None:

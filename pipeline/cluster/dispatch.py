@@ -59,6 +59,9 @@ class Dispatcher:
                     answer = future.result()
                 except Exception:  # the task itself never raises, so this is the cluster's fault
                     losses[number] += 1
+                    # A broken connection cancels every job. Dask then reconnects, or closes the client.
+                    while self.client.status == "connecting":
+                        time.sleep(0.1)
                     if losses[number] > _LOST_WORKERS or self.client.status != "running":
                         raise
                     waiting.append(number)

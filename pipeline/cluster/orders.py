@@ -38,7 +38,7 @@ class Reply(NamedTuple):
 class Orders:
     """How to run the jobs of one run."""
 
-    pool: str
+    pool: str | None  # None for no sandbox
     timeout: float
     checks: tuple[Check, ...] = ()
 

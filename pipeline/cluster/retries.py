@@ -1,6 +1,7 @@
 """What a worker does with a job: run it in a sandbox, retry passing faults, and single out bad items."""
 
 import errno
+import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,9 +15,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 PAUSES = (0.5, 2.0, 6.0)  # seconds before each new attempt at unreachable storage
+OUTAGE_SECONDS = 600.0  # for which the driver then keeps sending the job, as a file server may be restarting
+_OUTAGE_PAUSE = 15.0
 _DEATHS = 5  # a job that dies this often with no item to suspect will never finish
 _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
-_LASTING = {*_NO_ROOM, errno.EROFS, errno.EACCES}
+_LASTING = {*_NO_ROOM, errno.EROFS, errno.EACCES, errno.EPERM}
 
 pools = {"shared": Pool()}  # a user's workers use this one; our own cluster adds another while it runs
 
@@ -37,9 +40,9 @@ class Culprit(Generic[Item]):
 
 
 class Supervisor:
-    """Sees one job through, and counts what it costs."""
+    """Sees one job through, and counts what it costs. With no `pool`, the job runs in this process."""
 
-    def __init__(self, pool: str, timeout: float) -> None:
+    def __init__(self, pool: str | None, timeout: float) -> None:
         self._pool, self._timeout = pool, timeout
         self.usage = Usage()
 
@@ -88,11 +91,35 @@ class Supervisor:
         return results
 
     def _attempt(self, function: Callable[[Item], Result], job: Item) -> Result:
+        if self._pool is None:
+            return function(job)
         with pools[self._pool].borrow() as sandbox:
             try:
                 return sandbox.call(function, job, timeout=self._timeout)
             finally:
                 self.usage.add(sandbox.take_usage())
+
+
+class Outage:
+    """The driver's wait for storage that a worker has given up on. Here it can be seen, and stopped."""
+
+    def __init__(self) -> None:
+        self._deadline, self._finished = 0.0, -1
+
+    def wait(self, error: OSError, finished: int) -> bool:
+        """Pause, unless `error` is there to stay. The clock starts again when more jobs have `finished`."""
+        fresh, self._finished = finished > self._finished, finished
+        if fresh:
+            self._deadline = time.monotonic() + OUTAGE_SECONDS
+        left = self._deadline - time.monotonic()
+        if error.errno in _LASTING or left <= 0:
+            return False
+        if fresh:
+            logging.getLogger("framesift").warning(
+                "%s. Waiting up to %g minutes for the storage.", error, OUTAGE_SECONDS / 60
+            )
+        time.sleep(min(_OUTAGE_PAUSE, left))
+        return True
 
 
 def is_full_disk(error: OSError) -> bool:

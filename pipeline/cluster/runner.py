@@ -9,10 +9,10 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from framesift.pipeline.cluster import DEFAULT_TIMEOUT
-from framesift.pipeline.cluster.dispatch import LOCAL, Dispatcher, RemoteDispatcher, Replies
+from framesift.pipeline.cluster.dispatch import LOCAL, Call, Dispatcher, RemoteDispatcher, Replies
 from framesift.pipeline.cluster.orders import Check, Orders
 from framesift.pipeline.cluster.progress import Stage, showing
-from framesift.pipeline.cluster.retries import Culprit, Supervisor, pools
+from framesift.pipeline.cluster.retries import Culprit, Outage, Supervisor, pools
 from framesift.pipeline.cluster.sandbox import Pool
 from framesift.pipeline.cluster.usage import Ledger
 from framesift.tasks.errors import UsageError
@@ -43,21 +43,22 @@ class Runner:
         self._remote = None if client is None else RemoteDispatcher(client, self.ledger)
         self._dispatcher: Dispatcher | None = self._remote
         self._pool = Pool() if client is None else None
-        self._orders = Orders(uuid.uuid4().hex if self._pool else "shared", timeout)
+        self._pool_name = uuid.uuid4().hex if self._pool else "shared"
+        self._orders = Orders(self._pool_name, timeout)
         self._greeted: Orders | None = None  # those that the remote workers were last checked with
         self._warm_up: Callable[[], object] | None = None
         self._cluster = ExitStack()
 
     def __enter__(self) -> Self:
         if self._pool:
-            pools[self._orders.pool] = self._pool
+            pools[self._pool_name] = self._pool
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._pool:
             self._pool.close()  # first, so that no thread of the cluster is left waiting for a job
             self._cluster.close()
-            del pools[self._orders.pool]
+            del pools[self._pool_name]
 
     @property
     def remote(self) -> bool:
@@ -119,6 +120,13 @@ class Runner:
         """Run jobs, and give their results in the same order."""
         return self._gather(Supervisor.run, function, jobs, [1] * len(jobs), stage)
 
+    def chores(
+        self, function: Callable[[Job], Result], jobs: Sequence[Job], stage: Stage | None = None
+    ) -> list[Result]:
+        """As `map`, for jobs that need no decoder or kernel, and so aren't worth starting a sandbox for."""
+        here = self._pool is not None and not self._pool.started and self._dispatcher is None
+        return self._gather(Supervisor.run, function, jobs, [1] * len(jobs), stage, sandboxed=not here)
+
     def map_shards(
         self,
         function: Callable[[Sequence[Job]], Result],
@@ -160,8 +168,13 @@ class Runner:
 
     def _greet(self) -> None:
         if self._remote and self._greeted is not self._orders:
-            with self.showing(Stage("Checking", "workers"), 0) as advance:
-                self._collect(self._remote.greet(partial(self._orders.carry_out, None)), lambda _: advance(1))
+            replies = self._remote.greet(partial(self._orders.carry_out, None))
+            with self.showing(Stage("Checking", "workers"), 0) as advance, closing(replies):
+                for _, worker, reply in replies:
+                    self.ledger.charge(worker, reply.usage)
+                    if reply.error:
+                        raise reply.error
+                    advance(1)
             self._greeted = self._orders
 
     def _gather(
@@ -171,26 +184,28 @@ class Runner:
         jobs: Sequence[Any],
         weights: Sequence[int],
         stage: Stage | None,
+        sandboxed: bool = True,
     ) -> list[Any]:
         if not jobs:
             return []
         self._greet()
-        calls = [partial(self._orders.carry_out, method, function, job) for job in jobs]
-        if self._dispatcher and (self._remote or len(jobs) > 1):
-            replies = self._dispatcher.run(calls)
-        else:
-            replies = ((number, LOCAL, call()) for number, call in enumerate(calls))
+        orders = self._orders if sandboxed else replace(self._orders, pool=None)
+        results, outage = dict[int, Any](), Outage()
         with self.showing(stage, sum(weights)) as advance:
-            results = self._collect(replies, lambda number: advance(weights[number]))
+            while left := [number for number in range(len(jobs)) if number not in results]:
+                calls = [partial(orders.carry_out, method, function, jobs[number]) for number in left]
+                with closing(self._send(calls)) as replies:  # which withdraws the jobs that are left
+                    for place, worker, (result, error, usage) in replies:
+                        self.ledger.charge(worker, usage)
+                        if error:
+                            break
+                        results[left[place]] = result
+                        advance(weights[left[place]])
+                if error and not (isinstance(error, OSError) and outage.wait(error, len(results))):
+                    raise error
         return [results[number] for number in range(len(jobs))]
 
-    def _collect(self, replies: Replies, on_result: Callable[[int], None]) -> dict[int, Any]:
-        results = {}
-        with closing(replies):  # after an error, this withdraws the jobs that are left
-            for number, worker, reply in replies:
-                self.ledger.charge(worker, reply.usage)
-                if reply.error:
-                    raise reply.error
-                results[number] = reply.result
-                on_result(number)
-        return results
+    def _send(self, calls: Sequence[Call]) -> Replies:
+        if self._dispatcher and (self._remote or len(calls) > 1):
+            return self._dispatcher.run(calls)
+        return ((number, LOCAL, call()) for number, call in enumerate(calls))

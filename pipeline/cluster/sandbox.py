@@ -159,6 +159,10 @@ class Pool:
         self._idle: list[Sandbox] = []
         self._closed = False
 
+    @property
+    def started(self) -> bool:
+        return bool(self._all)
+
     def fill(self, count: int, warm_up: Callable[[], object]) -> None:
         """Start sandboxes ahead of need, until there are `count`."""
         with self._lock:

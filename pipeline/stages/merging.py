@@ -96,7 +96,7 @@ def _group(inputs: Sequence[Input]) -> list[list[Input]]:
 
 def _run(runner: Runner, folder: Folder, groups: Sequence[Sequence[Input]]) -> list[SegmentEntry]:
     runner.expect(len(groups) // 4)  # a merge takes a fraction of a second
-    return runner.map(partial(_merge, folder), groups, Stage("Merging", "segments"))
+    return runner.chores(partial(_merge, folder), groups, Stage("Merging", "segments"))
 
 
 def _merge(folder: Folder, inputs: Sequence[Input]) -> SegmentEntry:

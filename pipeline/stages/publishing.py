@@ -77,7 +77,7 @@ def _count_words(
         terms += [_Term(sign, entry) for entry in these if unchanged.get(entry.piece.name) != entry.removed]
     while True:
         jobs = [terms[start : start + _FAN_IN] for start in range(0, len(terms) or 1, _FAN_IN)]
-        sums = runner.map(partial(_sum, folder, words), jobs)
+        sums = runner.chores(partial(_sum, folder, words), jobs)
         if len(sums) == 1:
             return sums[0]
         terms = [_Term(1, piece) for piece in sums]

@@ -84,7 +84,8 @@ def finished_units(runner: Runner, recipe: Recipe) -> Outcomes:
 def finished_pieces(runner: Runner, folder: Folder, recipe: str) -> list[tuple[Piece, Any]]:
     names = list_receipts(folder)
     jobs = [names[start : start + _RECEIPTS] for start in range(0, len(names), _RECEIPTS)]
-    return [found for result in runner.map(partial(read_receipts, folder, recipe), jobs) for found in result]
+    results = runner.chores(partial(read_receipts, folder, recipe), jobs)
+    return [found for result in results for found in result]
 
 
 def failure(unit: Unit, reason: str, settled: bool, last: KeyframeRow | None = None) -> Outcome:

@@ -55,6 +55,7 @@ def client(s3_address):
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(FAULTS)
         patch.setattr(retries, "PAUSES", (0.01, 0.01, 0.01))
+        patch.setattr(retries, "OUTAGE_SECONDS", 0)
         with cluster() as client:
             yield client
     retries.pools["shared"].close()

@@ -1,6 +1,7 @@
 import pytest
 
 from framesift.pipeline import add, build
+from framesift.pipeline.cluster import retries
 from framesift.tasks.errors import FramesiftError
 from tests.pipeline.archives import contents, failures, give_fault, tally, write_photos
 
@@ -35,6 +36,16 @@ def test_passing_faults_are_not_held_against_a_file(tmp_path, archive, index, cl
     assert all(tally(photo) > 1 for photo in photos[:4])
     assert failures(index) == {}
     assert contents(index) == contents(tmp_path / "calm")
+
+
+def test_an_outage_is_waited_out(archive, index, client, monkeypatch, caplog):
+    build(write_photos(archive, range(12)), index, client)
+    monkeypatch.setattr(retries, "OUTAGE_SECONDS", 600)
+    monkeypatch.setattr(retries, "_OUTAGE_PAUSE", 0.01)
+    photo, _ = write_photos(archive, [12, 13])
+    give_fault(photo, "unreachable", 3 * (1 + len(retries.PAUSES)))
+    assert (add(index, archive, client)["images"], failures(index)) == (14, {})
+    assert caplog.text.count("Waiting up to 10 minutes") == 1
 
 
 def test_storage_that_stays_away_stops_the_job_and_spares_the_index(archive, index, client):

@@ -1,10 +1,15 @@
+import asyncio
 import operator
 import os
+import time
+from functools import partial
 from ipaddress import ip_address
 
 import psutil
 import pytest
+from distributed import Client
 
+from framesift.pipeline.cluster.dispatch import Dispatcher
 from framesift.pipeline.cluster.runner import Runner
 
 
@@ -32,6 +37,21 @@ def test_one_shard_needs_no_cluster_but_still_a_sandbox():
         runner.expect(1)
         assert runner.call(operator.call, os.getpid) != os.getpid()
         assert listening() == sockets
+
+
+def test_jobs_outlive_a_broken_connection_to_the_scheduler(client, monkeypatch):
+    with Client(client.scheduler.address, set_as_default=False) as own:
+        connect = own._ensure_connected
+
+        async def connect_slowly(**options):
+            await asyncio.sleep(0.3)
+            await connect(**options)
+
+        monkeypatch.setattr(own, "_ensure_connected", connect_slowly)
+        replies = Dispatcher(own, backlog=8).run([partial(time.sleep, 0.1)] * 8)
+        first = next(replies)
+        own.loop.add_callback(own.scheduler_comm.comm.abort)
+        assert sorted(number for number, _, _ in [first, *replies]) == list(range(8))
 
 
 def test_an_error_reaches_the_driver_as_itself(client):
