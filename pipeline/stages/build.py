@@ -1,8 +1,7 @@
 """Build an index, add to it, or retrain it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from framesift.pipeline.cluster import DEFAULT_TIMEOUT
@@ -15,7 +14,6 @@ from framesift.pipeline.stages.changes import Changes, check_arguments, compare
 from framesift.pipeline.stages.editing import Sources, Summary, arguments, finish
 from framesift.pipeline.stages.listing import Listing, list_sources
 from framesift.pipeline.stages.reporting import running
-from framesift.pipeline.stages.shards import prepare
 from framesift.pipeline.stages.update import extend, renew
 from framesift.pipeline.store.manifest import Basis, Manifest, read_manifest
 from framesift.pipeline.store.pieces import Piece
@@ -53,6 +51,8 @@ def build(
     vocabulary: another index, whose vocabulary and feature settings this one then shares.
     encode, topics: also store bags of words and pyramids, and this many topics.
     timeout: seconds without progress after which a decoder is taken to hang.
+
+    A bad file gets a row in the index's errors. If no source can be indexed at all, FramesiftError is raised.
     """
     folder, changed = folder_at(out), dict(settings or {})
     check_claimable(folder)
@@ -62,13 +62,14 @@ def build(
     if lender and "words" in changed:
         raise UsageError("A shared vocabulary already has its number of words.")
     former = published_state(folder)
+    _settings(former, lender, changed)  # refuses wrong ones before anything is listed or written
     with Runner(client, workers, timeout, progress) as runner:
-        runner.warm_up(partial(prepare, _settings(former, lender, changed)))
         listing = _list(runner, sources)
         if not former:
             _check_first_listing(listing)
         with running(runner, folder, "build") as writer:
             former, known = writer.manifest, writer.sources()
+            listed = list(listing.sources)
             changes = compare(known, listing, drop_deleted=True)
             chosen = _settings(former, lender, changed)
             shared = None if "words" in changed else _shared_vocabulary(writer, lender)
@@ -76,6 +77,7 @@ def build(
                 extend(runner, writer, known, changes)
             else:
                 renew(runner, writer, changes, chosen, shared)
+            _check_outcome(writer, listed)
             asked: dict[str, dict[str, Any]] = {"encoding": {}} if encode else {}
             if topics:
                 asked["topics"] = {"topics": topics}
@@ -95,11 +97,12 @@ def add(
 ) -> Summary:
     """Index those of `sources` that are new or changed, and drop nothing. Options are as for `build`."""
     folder = folder_at(index)
-    settings = read_manifest(folder).basis.settings
+    read_manifest(folder)
     with Runner(client, workers, timeout, progress) as runner, running(runner, folder, "add") as writer:
-        runner.warm_up(partial(prepare, settings))
-        known = writer.sources()
-        extend(runner, writer, known, compare(known, _list(runner, sources), drop_deleted=False))
+        known, listing = writer.sources(), _list(runner, sources)
+        listed = list(listing.sources)
+        extend(runner, writer, known, compare(known, listing, drop_deleted=False))
+        _check_outcome(writer, listed)
         return finish(writer)
 
 
@@ -116,9 +119,7 @@ def retrain(
     read_manifest(folder)
     with Runner(client, workers, timeout, progress) as runner, running(runner, folder, "retrain") as writer:
         assert writer.manifest
-        settings = writer.manifest.basis.settings
-        runner.warm_up(partial(prepare, settings))
-        renew(runner, writer, Changes(writer.sources(), []), settings, None)
+        renew(runner, writer, Changes(writer.sources(), []), writer.manifest.basis.settings, None)
         return finish(writer)
 
 
@@ -144,6 +145,22 @@ def _shared_vocabulary(writer: Writer, lender: Snapshot | None) -> Piece | None:
     if own and own.vocabulary.files == lent.files:
         return own.vocabulary
     return copy_vocabulary(lender.folder, lent, writer.folder)
+
+
+def _check_outcome(writer: Writer, listed: Sequence[str]) -> None:
+    """Fail if nothing that was `listed` is searchable. Their rows are published, for `errors` to show."""
+    assert writer.manifest
+    counts = writer.manifest.counts
+    if len(listed) > counts["failed"] + counts["skipped"]:
+        return
+    paths = set(listed)
+    own = [source for source in writer.sources() if source.path in paths]
+    failed = [source for source in own if source.status == "failed"]
+    if not any(source.searchable for source in own) and (failed or (own and not counts["keyframes"])):
+        finish(writer)
+        first = min(failed or own)
+        others = f" `framesift errors {writer.folder.root}` lists all {len(own):,}." * (len(own) > 1)
+        raise FramesiftError(f"No source could be indexed. {first.path}: {first.reason}.{others}")
 
 
 def _check_first_listing(listing: Listing) -> None:

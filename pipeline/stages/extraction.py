@@ -24,7 +24,7 @@ from framesift.pipeline.store.work import write_receipt
 from framesift.tasks.arrays import UInt8s
 from framesift.tasks.errors import UnreadableSourceError
 from framesift.tasks.media.kinds import may_be_video
-from framesift.tasks.media.probe import probe
+from framesift.tasks.media.probe import Media, probe
 from framesift.tasks.media.stills import read_pages
 from framesift.tasks.media.thumbnails import encode_thumbnail
 from framesift.tasks.picture import Picture
@@ -33,7 +33,8 @@ from framesift.tasks.retrieval.keyframe import Described, describe
 from framesift.tasks.retrieval.postings import MAX_KEYFRAMES, Postings
 from framesift.tasks.retrieval.stability import stable
 
-_HELD = 256  # keyframes whose descriptors are in memory at once
+_HELD = 256  # keyframes in a segment of the work folder, unless one unit gives more
+_BATCH = 1 << 16  # descriptors that wait to be quantised
 _AHEAD_COST = 8  # that of a still of 32 MB, the largest that is fetched ahead
 _UNIT_KEYFRAMES = MAX_KEYFRAMES - _HELD
 
@@ -71,8 +72,9 @@ class _Draft:
         self.keyframes: list[StoredKeyframe] = []
         self._outcomes: list[Outcome] = []
         self._described: list[Described] = []
+        self._waiting = 0  # features in `_described`
         self._postings: list[tuple[Postings, int]] = []
-        self._samples: dict[str, Segment] = {}
+        self._sample: Segment | None = None  # only the latest stays mapped
 
     def take(self, item: Item, fetched: Future[bytes] | None) -> None:
         first = len(self.keyframes)
@@ -96,11 +98,10 @@ class _Draft:
 
     def _reuse(self, sampled: Outcome) -> Outcome:
         assert sampled.segment
-        name = sampled.segment.piece.name
-        if name not in self._samples:
-            self._samples[name] = Segment(self._recipe.folder, sampled.segment)
+        if not self._sample or self._sample.entry != sampled.segment:
+            self._sample = Segment(self._recipe.folder, sampled.segment)
         for number in range(sampled.first, sampled.first + sampled.keyframes):
-            row, thumbnail, described = self._samples[name].stored(number)
+            row, thumbnail, described = self._sample.stored(number)
             self._add(row, thumbnail, Described(**described))
         return sampled
 
@@ -109,7 +110,8 @@ class _Draft:
         outcome = Outcome(unit.source, unit.start)
         try:
             with opened(unit.path, item, fetched) as file:
-                media = probe(file, split(unit.path)[1])
+                # To measure an MPEG stream is to read all of it, which each of its ranges must not repeat.
+                media = Media("video") if unit.measured else probe(file, split(unit.path)[1])
                 if media.kind == "other":
                     return outcome._replace(status="skipped", reason=media.reason)
                 if media.kind == "video":
@@ -154,10 +156,12 @@ class _Draft:
         kept = self._vocabulary is None or self._recipe.settings.keep_descriptors
         self.keyframes.append(StoredKeyframe(row, thumbnail, described._asdict() if kept else {}))
         self._described.append(described)
-        if len(self._described) == _HELD:
+        self._waiting += row.features
+        # Each batch lays the vocabulary out anew, so a large one needs large batches.
+        if self._vocabulary is not None and self._waiting >= max(_BATCH, self._vocabulary.words):
             self._invert()
 
     def _invert(self) -> None:
         if self._vocabulary is not None and self._described:
             self._postings.append((invert(self._described, self._vocabulary), len(self._described)))
-        self._described = []
+        self._described, self._waiting = [], 0

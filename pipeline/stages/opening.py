@@ -4,9 +4,9 @@ import errno
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from io import BytesIO
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, NoReturn, cast
 
 from framesift.pipeline.cluster.retries import StorageError
 from framesift.pipeline.cluster.watch import watch
@@ -28,16 +28,7 @@ def opened(path: str, item: object, fetched: Future[bytes] | None = None) -> Ite
     """
     with watch.suspecting(item):
         try:
-            with _reaching(path, item), watch.reading():
-                files, inner = file_system(path)
-                # Whatever went wrong in fetching it ahead is met again here.
-                ready = fetched is not None and not fetched.exception()
-                file = (
-                    BytesIO(fetched.result())
-                    if fetched and ready
-                    else files.open(inner, "rb", **open_options(files))
-                )
-            with file:
+            with _open(path, item, fetched) as file:
                 yield cast(BinaryIO, _WatchedFile(file, path, item))
         except (UnreadableSourceError, StorageError):
             raise
@@ -65,6 +56,17 @@ def fetch_ahead(paths: Sequence[str | None]) -> Iterator[Future[bytes] | None]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def _open(path: str, item: object, fetched: Future[bytes] | None) -> BinaryIO:
+    try:
+        with watch.reading():
+            if fetched and not fetched.exception():  # else what went wrong is met again below
+                return BytesIO(fetched.result())
+            files, inner = file_system(path)
+            return cast(BinaryIO, files.open(inner, "rb", **open_options(files)))
+    except Exception as error:
+        _blame(error, path, item)
+
+
 class _WatchedFile:
     """Reports each read that reaches a new block, so a slow decoder isn't taken for a hung one."""
 
@@ -73,31 +75,33 @@ class _WatchedFile:
         self._blocks: set[int] = set()
 
     def read(self, size: int = -1) -> bytes:
-        block = (self._file.tell() + size) // _BLOCK if size >= 0 else -1
-        with _reaching(self._path, self._item), nullcontext() if block in self._blocks else watch.reading():
+        try:  # a header is read a few bytes at a time, so the common case enters no context
+            block = (self._file.tell() + size) // _BLOCK if size >= 0 else -1
+            if block in self._blocks:
+                return self._file.read(size)
             self._blocks.add(block)
-            return self._file.read(size)
+            with watch.reading():
+                return self._file.read(size)
+        except Exception as error:
+            _blame(error, self._path, self._item)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._file, name)
 
 
-@contextmanager
-def _reaching(path: str, item: object) -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:  # each fsspec back end has errors of its own
-        cause = redacted(getattr(error, "strerror", None) or f"{type(error).__name__}: {error}")
-        missing = isinstance(error, FileNotFoundError | PermissionError)
-        if (isinstance(error, PermissionError) and not is_url(path)) or (missing and _neighbour_reads(path)):
-            raise UnreadableSourceError(f"cannot be opened: {cause}") from error
-        if getattr(error, "errno", None) == errno.EIO and _neighbour_reads(path):
-            fault = StorageError(f"cannot be read: {cause}")
-            fault.suspect = item  # a bad sector, if it lasts
-            raise fault from error
-        raise StorageError(f"Cannot read {path}: {cause}") from None
+def _blame(error: Exception, path: str, item: object) -> NoReturn:
+    """Raise any error of an fsspec back end as the file's fault or the storage's."""
+    if isinstance(error, MemoryError):
+        raise error
+    cause = redacted(getattr(error, "strerror", None) or f"{type(error).__name__}: {error}")
+    missing = isinstance(error, FileNotFoundError | PermissionError)
+    if (isinstance(error, PermissionError) and not is_url(path)) or (missing and _neighbour_reads(path)):
+        raise UnreadableSourceError(f"cannot be opened: {cause}") from error
+    if getattr(error, "errno", None) == errno.EIO and _neighbour_reads(path):
+        fault = StorageError(f"cannot be read: {cause}")
+        fault.suspect = item  # a bad sector, if it lasts
+        raise fault from error
+    raise StorageError(f"Cannot read {path}: {cause}") from None
 
 
 def _neighbour_reads(path: str) -> bool:

@@ -35,6 +35,7 @@ class Unit(NamedTuple):
     stop: float = math.inf
     keyframes: int = 1  # roughly how many it will give
     cost: int = 1  # in keyframes
+    measured: bool = False  # so it is known to be of a video
 
     @property
     def key(self) -> tuple[int, float]:
@@ -84,7 +85,8 @@ def _units(source: Source, duration: float | None) -> Iterable[Unit]:
     starts = [number * _RANGE for number in range(max(1, round(duration / _RANGE)))]
     for start, stop in pairwise([*starts, math.inf]):
         seconds = max(1, round((duration if stop == math.inf else stop) - start))
-        yield Unit(digest(name, source.size, start), source.id, source.path, start, stop, seconds, seconds)
+        order = digest(name, source.size, start)
+        yield Unit(order, source.id, source.path, start, stop, seconds, seconds, measured=True)
 
 
 def _durations(paths: Sequence[str]) -> dict[str, float]:

@@ -5,7 +5,7 @@ Descriptors stay in the work folder. Only the first level's centres and their su
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from framesift.pipeline.store.segment import Segment
 from framesift.pipeline.store.words import write_vocabulary
 from framesift.pipeline.store.work import read_scratch, write_receipt, write_scratch
 from framesift.tasks.arrays import Int64s, UInt8s
+from framesift.tasks.features.layout import DIMENSIONS
 
 _SAME_CORPUS = 0.9  # how alike, in sample and size, a corpus must be to use a stopped build's vocabulary
 _LEAF_JOBS = 4  # for each worker
@@ -70,16 +71,14 @@ def _train(runner: Runner, folder: Folder, shares: Sequence[Sequence[Share]], wo
 def _gather(folder: Folder, words: int, total: int, shares: Sequence[Share]) -> tuple[Piece, UInt8s]:
     from framesift.tasks.vocabulary.training import seed_rows
 
-    segments: dict[str, Segment] = {}
-    parts = []
-    for outcome, count in shares:
-        assert outcome.segment
-        name = outcome.segment.piece.name
-        if name not in segments:
-            segments[name] = Segment(folder, outcome.segment)
-        descriptors = segments[name].descriptors(outcome.first, outcome.first + outcome.keyframes)
-        parts.append(descriptors.take(np.arange(count) * len(descriptors) // count, axis=0))
-    rows = np.concatenate(parts)
+    rows, filled = np.empty((sum(share.descriptors for share in shares), DIMENSIONS), np.uint8), 0
+    for entry, own in groupby(shares, lambda share: share.outcome.segment):  # one is mapped at a time
+        assert entry
+        segment = Segment(folder, entry)
+        for outcome, count in own:
+            descriptors = segment.descriptors(outcome.first, outcome.first + outcome.keyframes)
+            rows[filled : filled + count] = descriptors[np.arange(count) * len(descriptors) // count]
+            filled += count
     return write_scratch(folder, rows=rows), seed_rows(rows, words, total)
 
 

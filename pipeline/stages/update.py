@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.settings import Settings
@@ -12,7 +13,7 @@ from framesift.pipeline.stages.merging import Input, append, shard_segments
 from framesift.pipeline.stages.outcomes import conclude, shots_of
 from framesift.pipeline.stages.planning import Unit, plan_units
 from framesift.pipeline.stages.publishing import publish, without_sources
-from framesift.pipeline.stages.shards import Outcomes, Recipe, finished_units, run_units
+from framesift.pipeline.stages.shards import Outcomes, Recipe, finished_units, prepare, run_units
 from framesift.pipeline.stages.training import make_vocabulary
 from framesift.pipeline.store.manifest import Basis
 from framesift.pipeline.store.pieces import Piece
@@ -36,6 +37,8 @@ def extend(runner: Runner, writer: Writer, known: Sequence[Source], changes: Cha
     assert writer.manifest
     basis, counts = writer.manifest.basis, writer.manifest.counts
     Snapshot(writer.folder, writer.manifest)  # refuses an index with missing or short files
+    if changes.wanted:
+        runner.warm_up(partial(prepare, basis.settings))
     units = plan_units(runner, changes.wanted)
     # Foreseeing the need saves indexing the new sources twice.
     foreseen = sum(unit.keyframes for unit in units) * counts["features"] // max(counts["keyframes"], 1)
@@ -56,6 +59,7 @@ def extend(runner: Runner, writer: Writer, known: Sequence[Source], changes: Cha
 
 def renew(runner: Runner, writer: Writer, changes: Changes, settings: Settings, shared: Piece | None) -> None:
     """Read every source, with a `shared` vocabulary or a new one. Publish only if nothing indexed is lost."""
+    runner.warm_up(partial(prepare, settings))
     held = [source for source in changes.kept if source.searchable]
     now = look_up_all([source.path for source in held])
     _require([source.path for source in now if not source.searchable])
@@ -84,13 +88,17 @@ def _read(
             "Resuming: %d of %d stills and video ranges are done.", len(units) - len(missing), len(units)
         )
     done |= run_units(runner, recipe, missing, "Indexing", sample)
-    outcomes = [done[unit.key] for unit in units]
-    by_source = defaultdict(list)
-    for outcome in outcomes:
-        by_source[outcome.source].append(outcome)
-    rows = [conclude(source, by_source[source.id]) for source in sources]
-    shots = {row.id: shots_of(by_source[row.id]) for row in rows if row.video}
-    return rows, shard_segments(outcomes, shots)
+    later = defaultdict(list)  # the starts of a video's ranges after its first; a still needs no list
+    for unit in units:
+        if unit.start:
+            later[unit.source].append(unit.start)
+    rows, shots = [], {}
+    for source in sources:
+        own = [done[source.id, start] for start in (0.0, *sorted(later.get(source.id, ())))]
+        rows.append(conclude(source, own))
+        if rows[-1].video:
+            shots[source.id] = shots_of(own)
+    return rows, shard_segments((done[unit.key] for unit in units), shots)
 
 
 def _refreshed(source: Source, found: Source) -> Source:

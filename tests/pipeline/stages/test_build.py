@@ -7,10 +7,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from framesift.pipeline import build, verify
+from framesift.pipeline import add, build, verify
+from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.query import Index
-from framesift.pipeline.stages import planning, sampling, training
+from framesift.pipeline.settings import Settings
+from framesift.pipeline.stages import extraction, planning, sampling, training
+from framesift.pipeline.stages.shards import Item, Recipe
+from framesift.pipeline.store.places import folder_at
+from framesift.pipeline.store.segment import Segment
 from framesift.pipeline.store.snapshot import Snapshot
+from framesift.pipeline.store.sources import Source
 from framesift.tasks.errors import FramesiftError
 from framesift.tasks.vocabulary.training import train
 from tests.pipeline.archives import (
@@ -77,12 +83,32 @@ def test_a_video_cut_into_ranges_has_whole_shots(tmp_path, archive, index, clien
     assert shots == {(0, 0, 40), (1, 40, 70)}
 
 
+def test_a_measured_video_is_not_probed_again_for_each_range(archive, index, client, monkeypatch):
+    film = write_video(archive / "film.mp4", panning(0, 10, 160, 120), rate=5)
+    with Runner(client) as runner:
+        (unit,) = planning.plan_units(runner, [Source(str(film), id=1)])
+    monkeypatch.delattr(extraction, "probe")
+    (outcome,) = extraction.extract(Recipe(folder_at(index), Settings(), None), [Item(unit, None)])
+    assert (outcome.status, outcome.part.end) == ("indexed", 2)
+
+
 def test_the_stability_setting_drops_features_of_noise(archive, index, client):
     noise = np.random.default_rng(0).integers(0, 256, (10, 30, 40, 3), np.uint8).repeat(4, 1).repeat(4, 2)
     frames = [np.vstack(halves) for halves in zip(panning(0, 10, 160, 120), noise, strict=True)]
     write_video(archive / "film.mp4", frames, rate=5)
     features = build(archive, index, client)["features"]
     assert 0 < build(archive, index, client, settings={"stability": True})["features"] < features
+
+
+def test_quantising_in_batches_changes_no_posting(archive, index, client, monkeypatch):
+    build(photos := write_photos(archive, range(5)), index, client, settings={"words": 64})
+    snapshot, postings = Snapshot.open(index), []
+    recipe = Recipe(snapshot.folder, snapshot.settings, snapshot.manifest.basis.vocabulary)
+    items = [Item(planning.Unit(0, number, str(photo)), None) for number, photo in enumerate(photos)]
+    for batch in (1, 10**6):
+        monkeypatch.setattr(extraction, "_BATCH", batch)
+        postings.append(Segment(snapshot.folder, extraction.extract(recipe, items)[0].segment).postings)
+    assert all(map(np.array_equal, *postings))
 
 
 def test_every_page_is_kept_even_past_what_the_sample_holds(archive, index, client):
@@ -155,6 +181,34 @@ def test_nothing_to_index_is_an_error_that_leaves_no_folder(archive, index, clie
     with pytest.raises(FramesiftError, match=cause):
         build(archive / source, index, client)
     assert not index.exists()
+
+
+def test_a_run_that_can_index_none_of_its_sources_fails(archive, index, client):
+    (archive / "empty.jpg").touch()
+    with pytest.raises(FramesiftError, match=r"No source could be indexed.*empty\.jpg"):
+        build(archive, index, client)
+    assert list(failures(index)) == ["empty.jpg"]
+    write_photos(archive, [0])
+    for _ in range(2):  # the second time, it reads nothing but the bad file
+        assert build(archive, index, client)["features"] > 0
+    with pytest.raises(FramesiftError, match="No source could be indexed"):
+        add(index, archive / "empty.jpg", client)
+
+
+def test_a_small_change_loads_no_dask_and_starts_a_sandbox_only_to_decode(archive, index, client):
+    build(write_photos(archive, range(3)), index, client)
+    write_photos(archive / "new", range(3, 5))
+    script = f"""
+import sys
+from framesift.pipeline import add, build, compact, remove
+started, archive, index = [], {str(archive)!r}, {str(index)!r}
+sys.addaudithook(lambda event, _: event == "subprocess.Popen" and started.append(event))
+add(index, archive)
+print(len(started), "numba" in sys.modules)
+build(archive, index), remove(index, archive + "/0.jpg"), compact(index)
+print(len(started), "dask" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 False\n1 False\n"
 
 
 def test_the_users_own_files_are_never_touched(archive, index, client):
