@@ -25,6 +25,7 @@ from framesift.pipeline.stages.estimating.forecast import (
     cpu_seconds,
     disk_bytes,
     draw,
+    total,
 )
 from framesift.pipeline.stages.listing import list_sources
 from framesift.pipeline.stages.planning import Unit, plan_units
@@ -44,6 +45,7 @@ _STILL_BYTES = 1 << 20  # decoding so many costs about as much as describing any
 _MEASURED_VIDEOS = 256
 _VIDEO_SECONDS = 480  # that are tried
 _LEAST_RANGES, _MOST_RANGES = 6, 48
+_SHARD = 128  # keyframes, so that a sample of stills or short clips starts no cluster
 
 
 class _Range(NamedTuple):
@@ -83,7 +85,7 @@ def plan(
             raise FramesiftError(f"There are no pictures or videos in {', '.join(listing.present)}.")
         check_sources(runner, stills + videos)
         ranges, seconds, video_units = _video_ranges(runner, videos)
-        tally = _try(runner, chosen, _draw_ranges(ranges, seconds) + _draw_stills(stills))
+        tally = _try(runner, chosen, _draw_ranges(ranges, seconds) | _draw_stills(stills))
         words = chosen.words or vocabulary_size(round(tally.features))
         descriptors = min(sample_size(words), round(tally.features))
         rates = runner.call(partial(_try_indexing, chosen, words), descriptors)
@@ -109,17 +111,17 @@ def plan(
     }
 
 
-def _draw_stills(stills: list[Source]) -> list[Sample]:
+def _draw_stills(stills: list[Source]) -> Sample:
     """Cut the stills by size into strata of about equal cost, and take a few evenly from each."""
     stills.sort(key=lambda source: source.size)
     costs = np.cumsum([0, *(source.size + _STILL_BYTES for source in stills)])
-    strata = []
+    sample = {}
     for start, stop in pairwise(np.unique(costs.searchsorted(np.linspace(0, costs[-1], _STRATA + 1)))):
         count = min(math.ceil((stop - start) / 3), _STILLS_A_STRATUM)
         weight = float(stop - start) / count
         picked = [stills[start + int((number + 0.5) * weight)] for number in range(count)]
-        strata.append({Unit(0, number, still.path): Draw(weight) for number, still in enumerate(picked)})
-    return strata
+        sample |= {Unit(0, number, still.path): Draw(weight) for number, still in enumerate(picked)}
+    return sample
 
 
 def _video_ranges(runner: Runner, videos: list[Source]) -> tuple[list[_Range], float, int]:
@@ -135,28 +137,33 @@ def _video_ranges(runner: Runner, videos: list[Source]) -> tuple[list[_Range], f
         seconds, units = seconds + weight * duration, units + weight * len(own)
         starts = [block * BLOCK for block in range(max(1, round(duration / BLOCK)))]
         for start, stop in pairwise([*starts, math.inf]):
-            unit = Unit(0, number, video.path, start, stop, round(min(stop, duration) - start))
+            unit = own[0]._replace(
+                order=0, start=start, stop=stop, keyframes=round(min(stop, duration) - start)
+            )
             ranges.append(_Range(video.size / duration, unit, Draw(weight, duration)))
     return ranges, seconds, round(units)
 
 
-def _draw_ranges(ranges: list[_Range], seconds: float) -> list[Sample]:
+def _draw_ranges(ranges: list[_Range], seconds: float) -> Sample:
     if not ranges:
-        return []
+        return {}
     ranges.sort()
     typical = seconds / sum(drawn.weight for _, _, drawn in ranges)
     count = min(max(round(min(_VIDEO_SECONDS, seconds / 3) / typical), _LEAST_RANGES), _MOST_RANGES)
     # A high bit rate means more pixels or more change, and both cost time.
     costs = [drawn.weight * unit.keyframes * math.sqrt(rate + 1) for rate, unit, drawn in ranges]
     chosen = [(ranges[place], like) for place, like in draw(costs, count).items()]
-    return [{unit: drawn._replace(weight=drawn.weight * like)} for (_, unit, drawn), like in chosen]
+    return {unit: drawn._replace(weight=drawn.weight * like) for (_, unit, drawn), like in chosen}
 
 
-def _try(runner: Runner, settings: Settings, strata: Sequence[Sample]) -> Tally:
-    sample = {unit: drawn for stratum in strata for unit, drawn in stratum.items()}
-    shards = [[Item(unit, None) for unit in stratum] for stratum in strata]
-    results = runner.map_shards(partial(_try_reading, settings, sample), shards, Stage("Trying", "samples"))
-    return Tally(*map(sum, zip(*(tally for tally in results if not isinstance(tally, Culprit)), strict=True)))
+def _try(runner: Runner, settings: Settings, sample: Sample) -> Tally:
+    shards, keyframes = defaultdict(list), 0
+    for unit in sample:
+        shards[keyframes // _SHARD].append(Item(unit, None))
+        keyframes += unit.keyframes
+    trial = partial(_try_reading, settings, sample)
+    results = runner.map_shards(trial, list(shards.values()), Stage("Trying", "samples"))
+    return total(tally for tally in results if not isinstance(tally, Culprit))
 
 
 def _try_reading(settings: Settings, sample: Sample, items: Sequence[Item]) -> Tally:

@@ -1,7 +1,7 @@
 """The arithmetic of a plan: which units to try, and what their trials say about the whole."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +46,10 @@ class Rates(NamedTuple):
     bytes_a_word: float  # in each segment in which it occurs
     bytes_a_descriptor: float  # with its geometry
     vocabulary_bytes: int
+
+
+def total(tallies: Iterable[Tally]) -> Tally:
+    return Tally(*map(sum, zip(*tallies, strict=True)))
 
 
 def draw(sizes: Sequence[float], count: int) -> dict[int, float]:

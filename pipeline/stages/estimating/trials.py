@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from itertools import groupby
 from typing import TypeVar
 
 import numpy as np
 
 from framesift.pipeline.settings import Settings
-from framesift.pipeline.stages.estimating.forecast import Rates, Sample, Tally
+from framesift.pipeline.stages.estimating.forecast import Draw, Rates, Sample, Tally, total
 from framesift.pipeline.stages.extraction import extract
 from framesift.pipeline.stages.shards import Item, Recipe, prepare
 from framesift.pipeline.store.folder import WORK, Folder
@@ -30,15 +31,19 @@ from framesift.tasks.vocabulary import training
 
 Result = TypeVar("Result")
 
-_KEYFRAMES, _FEATURES = 64, 1000  # of the shard that is made up for timing
+_KEYFRAMES, _FEATURES = 64, 1000  # of the shard that is made up for timing, at most
 _LONGEST_START = 4.0  # seconds; a longer one compiled the kernels, which a build then need not do
 
 
 def try_reading(settings: Settings, sample: Sample, items: Sequence[Item]) -> Tally:
-    """Decode and describe units of one weight, and give what all those that they stand for would."""
+    """Decode and describe units, and give what all those that they stand for would."""
     _start(settings)
-    first = items[0].unit
-    weight, duration = sample[first]
+    alike = groupby(items, lambda item: (sample[item.unit], item.unit.start, item.unit.stop))
+    return total(_try_alike(settings, drawn, list(own)) for (drawn, _, _), own in alike)
+
+
+def _try_alike(settings: Settings, drawn: Draw, items: Sequence[Item]) -> Tally:
+    first, (weight, duration) = items[0].unit, drawn
     with _scratch() as folder:
         recipe = Recipe(folder, settings, None)
         if duration:
@@ -65,7 +70,8 @@ def try_reading(settings: Settings, sample: Sample, items: Sequence[Item]) -> Ta
 def try_indexing(settings: Settings, words: int, descriptors: int) -> Rates:
     """Time the steps whose cost follows from counts alone, on random features and a full-size vocabulary."""
     start, random = _start(settings), np.random.default_rng(0)
-    rows = random.integers(0, 80, (_KEYFRAMES * _FEATURES, DIMENSIONS), np.uint8)
+    keyframes = min(descriptors // _FEATURES + 1, _KEYFRAMES)
+    rows = random.integers(0, 80, (keyframes * _FEATURES, DIMENSIONS), np.uint8)
     branches = rows[: training.branch_count(words)]
     _, grouping = _timed(lambda: training.group_by_branch(rows, branches))
     own, count = rows[: max(descriptors // len(branches), 1)], max(words // 2 // len(branches), 1)
@@ -74,8 +80,8 @@ def try_indexing(settings: Settings, words: int, descriptors: int) -> Rates:
     vocabulary = training.assemble(branches, [leaves] * len(branches))
     places = random.random((_FEATURES, 2), np.float32)
     lengths = np.ascontiguousarray(places[:, 0]) + 0.01
-    shard = [Described(places, lengths, lengths, part) for part in np.split(rows, _KEYFRAMES)]
-    stored = [StoredKeyframe(KeyframeRow(0, None, None, None, None, 1, 1, _FEATURES), b"-", {})] * _KEYFRAMES
+    shard = [Described(places, lengths, lengths, part) for part in np.split(rows, keyframes)]
+    stored = [StoredKeyframe(KeyframeRow(0, None, None, None, None, 1, 1, _FEATURES), b"-", {})] * keyframes
     with _scratch() as folder:
 
         def index() -> Segment:
