@@ -1,5 +1,6 @@
-"""Open the still formats with Pillow, under our limits in place of its process-wide one."""
+"""Open the still formats with Pillow."""
 
+import re
 from contextlib import suppress
 from importlib import import_module
 from typing import BinaryIO
@@ -9,40 +10,37 @@ from PIL.ImageFile import ImageFile
 
 from framesift.tasks.errors import UnreadableSourceError
 from framesift.tasks.media.faults import UnknownFormatError
+from framesift.tasks.media.limits import MAX_PIXELS
+from framesift.tasks.media.pixel_limit import pixel_limit
 
-# Pillow's formats and their modules, commonest first. EPS is left out because it runs Ghostscript.
+# How the files of each of Pillow's plugins begin. Asking the plugins would load them all for every video.
+# EPS is left out because it runs Ghostscript.
 _PLUGINS = {
-    "JPEG": "Jpeg",
-    "PNG": "Png",
-    "TIFF": "Tiff",
-    "WEBP": "WebP",
-    "GIF": "Gif",
-    "JPEG2000": "Jpeg2K",
-    "BMP": "Bmp",
-    "PPM": "Ppm",
-    "PSD": "Psd",
-    "QOI": "Qoi",
-    "AVIF": "Avif",
+    "Jpeg": rb"\xff\xd8\xff",
+    "Png": rb"\x89PNG\r\n\x1a\n",
+    "Tiff": rb"(II|MM)(\0[*+]|[*+]\0)",
+    "WebP": rb"RIFF....WEBP",
+    "Gif": rb"GIF8[79]a",
+    "Jpeg2K": rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  \r\n\x87\n....ftyp(?!mj)",  # Motion JPEG 2000 is a video
+    "Bmp": rb"BM",
+    "Ppm": rb"P[0-6fy]",
+    "Psd": rb"8BPS",
+    "Qoi": rb"qoif",
+    "Avif": rb"....ftyp(m[is]f1.*)?avi[fs]",
+    "Heif": rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)",
 }
-_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
-_ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")
+_LARGEST_JPEG = 65535**2  # any size may do, since it shrinks as it is decoded
+_ANIMATED_FORMATS = ("Gif", "Png", "WebP", "Avif")
 
 
 def image_format(file: BinaryIO) -> str | None:
-    """Name the still format that the file's first bytes announce, if any."""
+    """Name the plugin for the still format that the file's first bytes announce, if any."""
     file.seek(0)
     head = file.read(64)
     file.seek(0)
     if not head:
         raise UnknownFormatError("the file is empty")
-    if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS and b"avi" not in head:
-        return "HEIF"
-    for name, plugin in _PLUGINS.items():
-        import_module(f"PIL.{plugin}ImagePlugin")
-        accepts = Image.OPEN[name][1]
-        if accepts and accepts(head):
-            return name
-    return None
+    return next((name for name, start in _PLUGINS.items() if re.match(start, head, re.DOTALL)), None)
 
 
 def open_image(file: BinaryIO) -> ImageFile:
@@ -50,8 +48,10 @@ def open_image(file: BinaryIO) -> ImageFile:
     name = image_format(file)
     if name is None:
         raise UnknownFormatError("not a picture in a known format")
-    if name != "HEIF":
-        return Image.OPEN[name][0](file, "")
+    if name != "Heif":
+        import_module(f"PIL.{name}ImagePlugin")
+        with pixel_limit(_LARGEST_JPEG if name == "Jpeg" else MAX_PIXELS):
+            return Image.OPEN["JPEG2000" if name == "Jpeg2K" else name.upper()][0](file, "")
     try:
         from pillow_heif import HeifImageFile
     except ImportError:

@@ -8,7 +8,6 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image
 from PIL.ImageFile import ImageFile
-from PIL.TiffImagePlugin import TiffImageFile
 
 from framesift.tasks.arrays import Box, UInt8s
 from framesift.tasks.errors import UsageError
@@ -24,6 +23,7 @@ from framesift.tasks.media.geometry import (
 )
 from framesift.tasks.media.images import open_image
 from framesift.tasks.media.limits import MAX_PAGES, MAX_PIXELS, require_within
+from framesift.tasks.media.pixel_limit import pixel_limit
 from framesift.tasks.media.tones import flatten
 from framesift.tasks.picture import Picture
 
@@ -45,8 +45,7 @@ def read_pages(file: BinaryIO, pixels: int) -> Iterator[Picture]:
     with decoding(file) as watched:
         image = open_image(watched)
         for frame in _page_frames(image):
-            image.seek(frame)
-            yield _decode(image, pixels, None, PREVIEW_SIDE)
+            yield _decode(image, frame, pixels, None, PREVIEW_SIDE)
 
 
 def read_page(file: BinaryIO, pixels: int, page: int, box: Box | None, side: int = PREVIEW_SIDE) -> Picture:
@@ -56,8 +55,7 @@ def read_page(file: BinaryIO, pixels: int, page: int, box: Box | None, side: int
         frames = _page_frames(image)
         if not 1 <= page <= len(frames):
             raise UsageError(f"there is no page {page}: the picture has {len(frames)}")
-        image.seek(frames[page - 1])
-        return _decode(image, pixels, box, side)
+        return _decode(image, frames[page - 1], pixels, box, side)
 
 
 def count_pages(file: BinaryIO) -> int:
@@ -65,6 +63,7 @@ def count_pages(file: BinaryIO) -> int:
         return len(_page_frames(open_image(watched)))
 
 
+@pixel_limit()
 def _page_frames(image: ImageFile) -> list[int]:
     """List which of Pillow's frames are pages, as opposed to layers, previews or depth maps."""
     if image.format == "HEIF":
@@ -72,23 +71,25 @@ def _page_frames(image: ImageFile) -> list[int]:
         require_within(MAX_PAGES, pages, "pages")
         return list(range(pages))
     frames = [image.tell()]
-    if isinstance(image, TiffImageFile):
+    if image.format == "TIFF":
         for frame in count(1):
             try:
                 image.seek(frame)
             except EOFError:
                 break
             require_within(MAX_PAGES, frame + 1, "pages or more")
-            if not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & _NOT_A_PAGE:
+            if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & _NOT_A_PAGE:
                 frames.append(frame)
     return frames
 
 
-def _decode(image: ImageFile, pixels: int, box: Box | None, side: int) -> Picture:
+@pixel_limit()
+def _decode(image: ImageFile, frame: int, pixels: int, box: Box | None, side: int) -> Picture:
+    image.seek(frame)
     if image.format not in _JPEG_FORMATS or image.info.get("progressive"):
         require_within(MAX_PIXELS, image.width * image.height, "pixels")
-    if isinstance(image, TiffImageFile):
-        _load_tiff(image)
+    if image.format == "TIFF":
+        image.load()  # which also turns it upright
     orientation = _orientation(image)
     stored = image.size
     shown = orientation.size(stored)
@@ -105,13 +106,6 @@ def _decode(image: ImageFile, pixels: int, box: Box | None, side: int) -> Pictur
     if (aspect := _pixel_aspect(image)) != 1:
         grey = resize(grey, (max(1, round(grey.shape[1] * aspect)), grey.shape[0]))
     return Picture(orientation.show(grey), region, *shown, orientation.show(_preview(whole, side)))
-
-
-def _load_tiff(image: TiffImageFile) -> None:
-    """Decode a page, which also turns it upright. Pillow applies its own limit unless given the memory."""
-    size = image.tag_v2[ExifTags.Base.ImageWidth], image.tag_v2[ExifTags.Base.ImageLength]
-    image.im = Image.new(image.mode, size, None).im
-    image.load()
 
 
 def _orientation(image: ImageFile) -> Orientation:

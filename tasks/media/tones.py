@@ -1,13 +1,12 @@
 """Bring every kind of pixel to 8-bit grey or colour, a strip at a time."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from PIL import Image
 
 _PLAIN_MODES = ("L", "RGB", "YCbCr")
-_STRIP_PIXELS = 4_000_000
+_STRIP_PIXELS = 250_000  # few enough to stay in the cache
 _OUTLIERS = 0.05  # percent at each end of a deep picture's range: hot and dead pixels
 
 Conversion = Callable[[Image.Image], Image.Image]
@@ -18,21 +17,22 @@ def flatten(image: Image.Image, factor: int = 1, box: tuple[int, int, int, int] 
     left, top, right, bottom = box = box or (0, 0, *image.size)
     if image.mode in _PLAIN_MODES and not image.has_transparency_data:
         return image if factor == 1 and box == (0, 0, *image.size) else image.reduce(factor, box)
-    convert = _conversion(image)
+    convert = _conversion(image, factor)
     rows = factor * max(1, _STRIP_PIXELS // ((right - left) * factor))
-    strips = [
-        convert(image.crop((left, y, right, min(y + rows, bottom)))).reduce(factor)
-        for y in range(top, bottom, rows)
-    ]
+    strips = [convert(image.crop((left, y, right, min(y + rows, bottom)))) for y in range(top, bottom, rows)]
     return Image.fromarray(np.concatenate([np.asarray(strip) for strip in strips]))
 
 
-def _conversion(image: Image.Image) -> Conversion:
+def _conversion(image: Image.Image, factor: int) -> Conversion:
+    """How to convert and reduce a strip. Reducing first, where the mode allows it, leaves less to convert."""
     if image.mode.startswith(("I", "F")):
-        return partial(_stretch, levels=_used_levels(image))
+        levels = _used_levels(image)
+        return lambda strip: _stretch(Image.fromarray(np.asarray(strip, np.float32)).reduce(factor), levels)
     if image.has_transparency_data:
-        return _on_white
-    return partial(Image.Image.convert, mode="L" if image.mode == "1" else "RGB")
+        return lambda strip: _on_white(strip).reduce(factor)
+    if image.mode == "CMYK":
+        return lambda strip: strip.reduce(factor).convert("RGB")
+    return lambda strip: strip.convert("L" if image.mode == "1" else "RGB").reduce(factor)
 
 
 def _used_levels(image: Image.Image) -> tuple[float, float]:
@@ -45,7 +45,7 @@ def _used_levels(image: Image.Image) -> tuple[float, float]:
 
 def _stretch(strip: Image.Image, levels: tuple[float, float]) -> Image.Image:
     black, white = levels
-    scaled = (np.asarray(strip, np.float32) - black) * (255 / (white - black or 1))
+    scaled = (np.asarray(strip) - black) * (255 / (white - black or 1))
     return Image.fromarray(np.nan_to_num(scaled).clip(0, 255).round().astype(np.uint8))
 
 

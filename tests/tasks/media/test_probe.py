@@ -47,7 +47,8 @@ def test_audio_with_cover_art_is_no_video():
     file = BytesIO()
     with av.open(file, "w", format="mp4") as output:
         audio, cover = output.add_stream("aac", rate=8000), output.add_stream("mjpeg")
-        cover.width, cover.height, cover.pix_fmt = 320, 240, "yuvj420p"
+        coder = cover.codec_context
+        coder.width, coder.height, coder.pix_fmt = 320, 240, "yuvj420p"
         cover.disposition = av.stream.Disposition.attached_pic.value
         silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
         silence.sample_rate = 8000
@@ -92,11 +93,13 @@ def test_a_failed_read_is_not_blamed_on_the_file(format):
         list(reading)
 
 
-def test_stills_do_not_load_ffmpeg():
+def test_a_jpeg_loads_no_other_decoder():
     script = (
         "import io, sys; from framesift.tasks.media import probe, query;"
         "file = io.BytesIO(sys.stdin.buffer.read()); probe.probe(file); query.read_query(file, 1000);"
-        "print('av' in sys.modules)"
+        "print(*(name for name in sys.modules if name in ('av', 'pillow_heif') or 'ImagePlugin' in name))"
     )
     photo = encode_image(textured(1)).getvalue()
-    assert subprocess.check_output([sys.executable, "-c", script], input=photo).strip() == b"False"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], input=photo).strip() == b"PIL.JpegImagePlugin"
+    )

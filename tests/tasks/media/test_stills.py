@@ -84,7 +84,8 @@ def test_pictures_and_boxes_are_as_a_viewer_shows_them(orientation, format):
 )
 def test_every_format_gives_the_same_picture(mode, format, options):
     image = PHOTO.quantize() if mode == "P" else PHOTO.convert(mode)
-    assert error(read(encode_image(image, format, **options)).grey, GREY) < 4
+    shown = grey_of(image.convert("RGB")) if mode == "P" else GREY
+    assert error(read(encode_image(image, format, **options)).grey, shown) < 4
 
 
 @pytest.mark.parametrize(
@@ -203,12 +204,13 @@ def test_a_huge_baseline_jpeg_is_read_in_little_memory():
     assert kilobytes < 250_000
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "JPEG2000"])
 def test_pillows_own_limit_neither_applies_nor_changes(format, monkeypatch):
     file = encode_image(PHOTO, format)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
     assert read(file).width == 320
-    assert Image.MAX_IMAGE_PIXELS == 1000
+    with pytest.raises(Image.DecompressionBombError):
+        Image.open(file)
 
 
 def test_too_many_pages_are_refused_before_any_is_decoded(monkeypatch):
