@@ -45,7 +45,7 @@ class Animation:
 
     def frames(self, start: float = 0.0) -> Iterator[Frame]:
         """Yield every frame, as those before `start` must be decoded anyway."""
-        display = Display(Orientation(), Fraction(1))
+        display = Display(Orientation(), 1.0)
         elapsed = 0.0
         try:
             for image in ImageSequence.Iterator(self._image):

@@ -6,6 +6,7 @@ the first picture takes pixels to and fro.
 """
 
 from collections.abc import Iterator
+from statistics import median
 
 import cv2
 import numpy as np
@@ -42,7 +43,7 @@ def find_dissolves(times: Doubles, miniatures: UInt8s, cuts: list[int]) -> list[
 
 def _windows(times: Doubles, miniatures: UInt8s, cuts: list[int]) -> Iterator[tuple[float, int, int]]:
     """Yield the straightness and ends of windows with a large, straight change, the shortest first."""
-    period = np.median(np.diff(times))
+    period = median(np.diff(times).tolist())  # NumPy's would load its masked arrays
     shot = np.searchsorted(cuts, np.arange(len(times)), "right")
     contrast = contrasts(miniatures)
     for leg in sorted({round(duration / 4 / period) for duration in _DURATIONS}):

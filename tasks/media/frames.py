@@ -1,7 +1,6 @@
 """A decoded video frame, and how to see it as a player does."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import cast
 
 import cv2
@@ -32,7 +31,7 @@ _BLEND_FIELDS = np.array([[0.25], [0.5], [0.25]], np.float32)
 class Display:
     """How one video's frames are shown. It keeps the converters, which are slow to set up."""
 
-    def __init__(self, orientation: Orientation, pixel_aspect: Fraction) -> None:
+    def __init__(self, orientation: Orientation, pixel_aspect: float) -> None:
         self.orientation = orientation
         self.pixel_aspect = pixel_aspect
         self.to_planes = VideoReformatter()
@@ -73,10 +72,9 @@ class Frame:
 
     def small_grey(self, side: int) -> UInt8s:
         """Return the luma of the whole frame, upright, `side` pixels along its longer side."""
-        width, height = (
-            max(1, round(each * side / max(self._square_size()))) for each in self._square_size()
-        )
-        return self.display.orientation.show(resize(self.planes()[0], (width, height)))
+        square = self._square_size()
+        width, height = (max(1, round(each * side / max(square))) for each in square)
+        return self.display.orientation.show(resize(_as_array(self._planar().planes[0]), (width, height)))
 
     def _square_size(self) -> Size:
         return max(1, round(self.size[0] * self.display.pixel_aspect)), self.size[1]

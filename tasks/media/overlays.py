@@ -22,6 +22,8 @@ _SAME_LAYOUT = 0.7  # correlation of colour above which two frames may be one vi
 _AGREES = 0.45  # correlation of detail; half of it will do next to where there is this much
 _MOST_SHARED = 0.5  # of the detail of two frames; an overlay holds less
 _LEAST_OWN = 0.04  # share of a frame
+_MIDDLE = 0.25  # of the frame, on each side of its centre
+_BULKY = 0.25  # of the frame's shorter side
 _SMALLEST = np.ones((3, 3), np.uint8)
 _MARGIN = np.ones((5, 5), np.uint8)
 
@@ -57,11 +59,20 @@ def without_overlays(picture: Picture, witnesses: Sequence[Witness]) -> Picture:
     shared[:2] = shared[-2:] = shared[:, :2] = shared[:, -2:] = 0  # the edge of a letterbox
     detail = own.detail[y0:y1, x0:x1]
     seeds = cv2.erode(_agreement(detail, shared), _SMALLEST) > 0
-    if not seeds.any():
+    _, patches, stats, _ = cv2.connectedComponentsWithStats(_agreement(detail, shared, _AGREES / 2))
+    seeded = set(patches[seeds].tolist())
+    overlays = [patch for patch in seeded if not _is_subject(stats[patch].tolist(), patches.shape)]
+    if not overlays:
         return picture
-    _, patches = cv2.connectedComponents(_agreement(detail, shared, _AGREES / 2))
-    mask = np.isin(patches, np.unique(patches[seeds])).view(np.uint8)
+    mask = np.isin(patches, overlays).view(np.uint8)
     return replace(picture, grey=_paint_out(picture.grey, np.asarray(cv2.dilate(mask, _MARGIN))))
+
+
+def _is_subject(patch: list[int], shape: tuple[int, ...]) -> bool:
+    """Whether a patch is bulky and central, like a product on changing backdrops and unlike a logo."""
+    left, top, width, height, area = patch
+    off_centre = max(abs((left + width / 2) / shape[1] - 0.5), abs((top + height / 2) / shape[0] - 0.5))
+    return off_centre < _MIDDLE and min(width, height) > _BULKY * min(shape) and area > width * height / 3
 
 
 def _unrelated(first: Witness, second: Witness, least_own: float = -1.0) -> bool:

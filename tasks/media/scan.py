@@ -20,7 +20,7 @@ from framesift.tasks.media.overlays import Witness, without_overlays
 from framesift.tasks.media.playback import open_video
 from framesift.tasks.media.shots import BLOCK, VideoPart, join_spans
 
-_WITNESSES = 6
+_WITNESSES = 6  # from all through the video, and as many again from the block
 PREVIEW_ONLY = 10_000  # the pixels to ask for when the grey is of no interest
 
 
@@ -88,7 +88,7 @@ class VideoScan:
             keyframes = list(choose_keyframes(candidates, [self._times[index] for index in found]))
             if block == 0 and not keyframes:  # so that a blank video is indexed as a blank still is
                 keyframes = [candidate.keyframe for candidate in candidates[:1]]
-            spread = keyframes[:: 1 + len(keyframes) // _WITNESSES]
+            spread = keyframes[:: 1 + len(keyframes) // (2 * _WITNESSES - len(self._witnesses))]
             witnesses = self._witnesses + [Witness.of(keyframe.picture) for keyframe in spread]
             for keyframe in keyframes:
                 if self._start <= keyframe.time < self._stop:

@@ -14,9 +14,10 @@ from framesift.tasks.media.container import open_container, picture_stream
 from framesift.tasks.media.frames import Display, Frame
 from framesift.tasks.media.geometry import Orientation
 from framesift.tasks.media.limits import MAX_FRAME_PIXELS, MAX_SECONDS, require_within
-from framesift.tasks.media.shots import Span
+from framesift.tasks.media.shots import BLOCK, Span
 
 _RESTARTING_CLOCKS = ("mpegts", "mpeg")  # recordings in these formats are joined by simply appending them
+_STATING_THEIR_END = ("matroska", "nut", "asf")  # as their duration, wherever their clock starts
 _CLOCK_JUMP = 600.0  # seconds; a longer gap in those formats is a new recording
 _DROPOUT = 0.25  # seconds; a longer gap in those formats is lost signal, of which they give no other sign
 _MATROSKA_OVERHEAD = 200  # bytes between two packets; more were skipped to get past damage
@@ -31,11 +32,19 @@ class Video:
         self._file = file
         self._open()
         self._format = self._container.format.name.split(",")[0]
-        self._origin = (self._container.start_time or 0) / av.time_base
         self._tick = float(self._stream.time_base or 0)
+        self._origin = (self._container.start_time or 0) / av.time_base
+        self._start_is_lost = self._format == "matroska" and self._origin > 1 and self._find_lost_origin()
+        self._stated = (self._container.duration or 0) / av.time_base  # the length, by the header
+        if self._format in _STATING_THEIR_END and self._stated > self._origin:
+            self._stated -= self._origin
         self.rate = Fraction(self._stream.guessed_rate or 25)
         self._period = 1 / float(self.rate)
         self._display: Display | None = None
+        # A container that states another pixel aspect than the codec does overrules it.
+        aspects = self._stream.sample_aspect_ratio, self._stream.codec_context.sample_aspect_ratio
+        self._codec_sets_aspect = float(aspects[0] or 1) == float(aspects[1] or 1)
+        self._aspects: dict[int | None, float] = {}  # of the keyframes that are in the decoder, by timestamp
         self._damaged = False
         self._reached = 0.0  # the latest time in any stream
         self.lost: list[Span] = []
@@ -52,10 +61,8 @@ class Video:
 
     def duration(self) -> float | None:
         """About how long the video is; None if its timestamps are of no use for seeking."""
-        if self._container.duration and self._format not in _RESTARTING_CLOCKS:
-            seconds = self._container.duration / av.time_base
-        else:
-            seconds = self._last_timestamp()
+        trusted = self._stated and self._format not in _RESTARTING_CLOCKS
+        seconds = self._stated if trusted else self._last_timestamp()
         require_within(MAX_SECONDS, seconds, "seconds")
         return seconds or None
 
@@ -73,14 +80,25 @@ class Video:
         return self._decode(seeking=False)
 
     def sample(self, count: int) -> Iterator[Frame]:
-        """Yield up to `count` frames from all through the video, wherever seeks land."""
+        """Yield up to `count` frames from all through a video of several blocks, wherever seeks land."""
+        if self._stated <= BLOCK:
+            return
         times = set()
-        for share in (np.arange(count) + 0.5) / count:
-            if self._seek(share * (self._container.duration or 0) / av.time_base):
+        for number in range(count):
+            if self._seek((number + 0.5) / count * self._stated):
                 frame = next(self._decode(seeking=True), None)
                 if frame and frame.time not in times:
                     times.add(frame.time)
                     yield frame
+
+    def _find_lost_origin(self) -> bool:
+        """FFmpeg skips damaged first clusters in silence, as if the clock began later. The cues tell."""
+        self._seek(0.0)  # which reads them
+        cues = self._stream.index_entries
+        first = cues[0].timestamp * self._tick if len(cues) else math.inf
+        if is_lost := first < self._origin - 1:
+            self._origin = first
+        return is_lost
 
     def _seek(self, time: float) -> bool:
         self._moved = True
@@ -116,6 +134,10 @@ class Video:
     def _clock_jumps(self, step: float) -> bool:
         return self._format in _RESTARTING_CLOCKS and not -0.5 < step < _CLOCK_JUMP
 
+    def _leaps_past_end(self, before: float, time: float) -> bool:
+        """Whether a cluster's timestamp is damaged. Following it would cost all later frames."""
+        return before < self._stated and time > max(before, self._stated + self._origin) + 1
+
     def _packets(self) -> Iterator["av.Packet[Stream]"]:
         """Yield the picture's packets, noting damage between them."""
         self._moved = True
@@ -127,7 +149,7 @@ class Video:
                         continue
                     if packet.pts is not None:
                         end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
-                        self._reached = max(self._reached, end)
+                        self._reached = max(self._reached, end - self._origin)
                     if self._format == "matroska" and packet.pos is not None:
                         self._damaged |= packet.pos - position > _MATROSKA_OVERHEAD
                         position = packet.pos + packet.size
@@ -149,6 +171,8 @@ class Video:
             except av.FFmpegError:
                 self._damaged |= keyed
                 continue
+            if self._codec_sets_aspect and packet is not None and packet.is_keyframe:
+                self._aspects[packet.pts] = float(self._stream.codec_context.sample_aspect_ratio or 0)
             yield from frames
 
     def _without_strays(self, frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
@@ -166,7 +190,7 @@ class Video:
                 yield frame
 
     def _decode(self, seeking: bool) -> Iterator[Frame]:
-        self._damaged, self._reached, self.lost = False, 0.0, []
+        self._damaged, self._reached, self.lost = self._start_is_lost and not seeking, 0.0, []
         last: Frame | None = None
         shift = -self._origin
         since_damage = math.inf  # frames
@@ -181,9 +205,12 @@ class Video:
             if time < 0 or (last and time <= last.time):
                 self._damaged |= last is not None and time < last.time - 1
                 continue
+            if last and self._format == "matroska" and self._leaps_past_end(last.time, time):
+                self._damaged = True
+                continue
             require_within(MAX_SECONDS, time, "seconds")
             require_within(MAX_FRAME_PIXELS, decoded.width * decoded.height, "pixels in a frame")
-            self._display = self._display or self._read_display(decoded)
+            display = last.display if last and not decoded.key_frame else self._display_from(decoded)
             end = round(time + (decoded.duration * self._tick or self._period), 6)
             gap = time - expected - self._period
             dropout = last and self._format in _RESTARTING_CLOCKS and gap > _DROPOUT
@@ -191,27 +218,35 @@ class Video:
             self._damaged = False
             if since_damage == 0 or (since_damage <= _DECODER_DELAY and gap > 0):
                 self.lost.append((min(expected, time) if last or not seeking else time, end))
-            last = Frame(time, end, decoded, self._display)
+            last = Frame(time, end, decoded, display)
             yield last
         if last:
             self._note_lost_end(last)
 
     def _note_lost_end(self, last: Frame) -> None:
-        stated = (self._container.duration or 0) / av.time_base
-        if self._format == "avi":  # whose duration FFmpeg shortens to fit the file
-            stated = self._stream.frames * self._tick
+        # FFmpeg shortens an AVI's duration to fit the file.
+        stated = self._stream.frames * self._tick if self._format == "avi" else self._stated
         # A fragmented MP4, which lists no frames, is whole after any of its fragments.
         promised = self._format in ("matroska", "mxf") or self._stream.frames
         if promised and max(self._reached, last.end) < stated - 1:
             self.lost.append((last.end, stated))
         elif self._damaged:
-            self.lost.append((last.time, max(last.end, self._reached - self._origin)))
+            self.lost.append((last.time, max(last.end, min(self._reached, stated or math.inf))))
 
-    def _read_display(self, decoded: av.VideoFrame) -> Display:
-        orientation = Orientation()
-        if (matrix := decoded.side_data.get("DISPLAYMATRIX")) is not None:
-            # Shown x = a·x + c·y and shown y = b·x + d·y.
-            a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
-            turned = abs(b) > abs(a)
-            orientation = Orientation(turned, (c if turned else a) < 0, (b if turned else d) < 0)
-        return Display(orientation, Fraction(self._stream.sample_aspect_ratio or 1))
+    def _display_from(self, decoded: av.VideoFrame) -> Display:
+        """How to show the frames from a keyframe on. A tape or broadcast may switch between 4:3 and 16:9."""
+        aspect = self._aspects.pop(decoded.pts, 0) or float(self._stream.sample_aspect_ratio or 1)
+        if self._display is None:
+            self._display = Display(_orientation(decoded), aspect)
+        elif aspect != self._display.pixel_aspect:
+            self._display = Display(self._display.orientation, aspect)
+        return self._display
+
+
+def _orientation(decoded: av.VideoFrame) -> Orientation:
+    if (matrix := decoded.side_data.get("DISPLAYMATRIX")) is None:
+        return Orientation()
+    # Shown x = a·x + c·y and shown y = b·x + d·y.
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    turned = abs(b) > abs(a)
+    return Orientation(turned, (c if turned else a) < 0, (b if turned else d) < 0)

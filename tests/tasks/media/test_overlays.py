@@ -9,10 +9,10 @@ LOGO = np.s_[10:70, 240:310]
 ELSEWHERE = np.s_[90:, :]
 
 
-def with_logo(frames, opacity=1.0):
+def with_logo(frames, opacity=1.0, place=LOGO):
     marked = [frame.copy() for frame in frames]
     for frame in marked:
-        frame[LOGO] = cv2.addWeighted(frame[LOGO], 1 - opacity, textured(9)[LOGO], opacity, 0)
+        frame[place] = cv2.addWeighted(frame[place], 1 - opacity, textured(9)[place], opacity, 0)
     return marked
 
 
@@ -31,6 +31,13 @@ def test_a_logo_on_every_shot_is_painted_out_and_nothing_else(opacity):
     frames = with_logo([frame for seed in range(3) for frame in panning(seed, 30)], opacity)
     assert max(survival(frames, LOGO)) < 0.45
     assert min(survival(frames, ELSEWHERE)) > 0.85
+
+
+def test_a_subject_before_changing_backdrops_is_kept_but_not_a_watermark():
+    backdrops = [frame for seed in range(3) for frame in panning(seed, 30)]
+    subject, watermark = np.s_[80:170, 110:200], np.s_[105:135, 60:260]
+    assert min(survival(with_logo(backdrops, place=subject), subject)) > 0.85
+    assert max(survival(with_logo(backdrops, place=watermark), watermark)) < 0.45
 
 
 def test_a_logo_is_known_in_a_range_in_which_nothing_moves():

@@ -1,3 +1,4 @@
+import re
 from fractions import Fraction
 from io import BytesIO
 
@@ -76,6 +77,7 @@ def test_times_come_from_timestamps():
     for format in "mp4", "matroska", "mpegts":
         file = encode_video(FILM, format, times=list(times + 100))
         assert scan(file)[1].boundaries == pytest.approx(times[[50, 100]] - times[0], abs=0.002)
+        assert probe(file).duration == pytest.approx(times[-1], abs=0.5)
         assert frame_number(read_query(file, PIXELS, at=times[77] - times[0] + 0.01)) == 77
 
 
@@ -124,13 +126,22 @@ def test_the_display_matrix_is_applied(turns, mirrored):
     assert frame_number(read_query(file, PIXELS, box=(10, 20, 60, 100)), [shown[20:100, 10:60]]) == 0
 
 
-def test_pixels_are_made_square():
-    def anamorphic(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(2)
+def anamorphic(stream):
+    stream.codec_context.sample_aspect_ratio = Fraction(2)
 
+
+def test_pixels_are_made_square():
     picture = read_query(encode_video(FILM[:2], setup=anamorphic), PIXELS)
     assert (picture.width, picture.height, picture.preview.shape) == (320, 120, (96, 256, 3))
     assert frame_number(picture, [cv2.resize(FILM[0], (320, 120))]) == 0
+
+
+@pytest.mark.parametrize(("codec", "width"), [("libx264", 320), ("mpeg2video", 265)])  # its widest is 2.21:1
+def test_a_change_of_pixel_aspect_is_followed(codec, width):
+    narrow = encode_video(FILM[:50], "mpegts", codec=codec)
+    wide = encode_video(FILM[50:100], "mpegts", codec=codec, setup=anamorphic)
+    keyframes, _ = scan(BytesIO(narrow.getvalue() + wide.getvalue()))
+    assert {(time > 1.99, picture.width) for time, picture, _ in keyframes} == {(False, 160), (True, width)}
 
 
 def test_interlaced_frames_show_no_comb():
@@ -193,6 +204,18 @@ def test_one_wild_timestamp_shifts_nothing(format):
     _, part = scan(file)
     assert part.boundaries == pytest.approx([2, 4])
     assert part.lost[0] == pytest.approx((2.8, 2.85), abs=0.1)
+
+
+@pytest.mark.parametrize(("cluster", "damage", "lost"), [(0, b"\x01\x82", (0, 2)), (1, b"\x82\xf0", (2, 4))])
+def test_a_damaged_matroska_cluster_costs_only_its_own_range(cluster, damage, lost):
+    options = {"cluster_time_limit": "1990", "write_crc32": "0"}
+    data = bytearray(encode_video(FILM, "matroska", container_options=options).getvalue())
+    start = [found.end() for found in re.finditer(b"\x1f\x43\xb6\x75", data)][cluster]
+    stamp = data.index(b"\xe7", start + 2) + 1  # the length and the value of the cluster's timestamp
+    data[stamp : stamp + 2] = damage
+    _, part = scan(BytesIO(data))
+    assert part.end == pytest.approx(6)
+    assert part.lost == (pytest.approx(lost, abs=0.15),)
 
 
 def test_a_video_without_its_index_is_unreadable():
