@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from framesift.pipeline.secrets import redacted
 from framesift.tasks.errors import FramesiftError, UsageError
@@ -15,6 +15,7 @@ Location = str | os.PathLike[str]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_EXTRAS = {"s3": "s3", "s3a": "s3", "http": "http", "https": "http"}  # by protocol
 _REQUESTS = 16  # at once
 _ERROR_NUMBERS: dict[type, int] = {FileNotFoundError: errno.ENOENT, PermissionError: errno.EACCES}
 
@@ -40,7 +41,10 @@ def file_system(location: Location) -> tuple[Any, str]:
                 return files, files._strip_protocol(head)
             files, path = fsspec.url_to_fs(location)
         except (ImportError, ValueError) as error:
-            raise UsageError(redacted(f"Cannot use {protocol}:// addresses: {error}")) from None
+            cause = str(error)
+            if isinstance(error, ImportError) and protocol in _EXTRAS:
+                cause = f"install framesift with the extra [{_EXTRAS[protocol]}], on workers too."
+            raise UsageError(redacted(f"Cannot use {protocol}:// addresses: {cause}")) from None
     files.invalidate_cache()  # else it would remember every listing for ever, and miss what others write
     return files, path
 
@@ -90,6 +94,18 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], locat
 def overlaps_requests(location: str) -> bool:
     """Whether threads gain by sharing the file system: true of object stores and HTTP, not of FTP."""
     return is_url(location) and bool(file_system(location)[0].async_impl)
+
+
+@contextmanager
+def open_file(location: Location) -> Iterator[BinaryIO]:
+    """Open a path or URL for reading."""
+    if not is_url(location := os.fspath(location)):
+        with open(absolute(location), "rb") as file:
+            yield file
+        return
+    files, path = file_system(location)
+    with reaching(location), files.open(path, "rb", **open_options(files)) as file:
+        yield file
 
 
 def open_options(files: Any) -> dict[str, Any]:

@@ -2,13 +2,15 @@
 
 import csv
 import io
+import logging
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from framesift.pipeline.locations import file_system
+from framesift.pipeline.locations import file_system, open_file, split
 from framesift.pipeline.store.sources import Columns
 from framesift.tasks.errors import FramesiftError
 
@@ -18,21 +20,34 @@ Rows = Iterator[list[str]]
 
 
 def is_catalogue(location: str) -> bool:
+    if not split(location)[1].lower().endswith((".csv", ".tsv", ".parquet")):
+        return False
     files, path = file_system(location)
-    return path.lower().endswith((".csv", ".tsv", ".parquet")) and bool(files.isfile(path))
+    return bool(files.isfile(path))
+
+
+def warn_if_meant_as_catalogue(location: str) -> None:
+    """Excel's "Unicode text" ends in .txt, and Dask and Spark save Parquet as a folder."""
+    if location.lower().endswith((".txt", ".xls", ".xlsx", ".ods", ".parquet")) and not is_catalogue(
+        location
+    ):
+        logging.getLogger("framesift").warning(
+            "%s is not read as a catalogue, which is one .csv, .tsv or .parquet file. "
+            "From a spreadsheet, save it as CSV UTF-8.",
+            location,
+        )
 
 
 def read_catalogue(location: str) -> Iterator[tuple[str, Columns]]:
     """Yield each row's path, as written, and its other cells as text."""
-    files, path = file_system(location)
-    try:
-        with files.open(path, "rb") as file:
-            rows = _parquet_rows(file) if path.lower().endswith(".parquet") else _text_rows(file)
-            yield from _records(rows)
-    except UnicodeDecodeError:
-        raise FramesiftError(f"The catalogue {location} is not UTF-8 text. Save it as CSV UTF-8.") from None
-    except (csv.Error, pa.ArrowException, ValueError) as error:
-        raise FramesiftError(f"Cannot read the catalogue {location}: {error}.") from error
+    read_rows = _parquet_rows if split(location)[1].lower().endswith(".parquet") else _text_rows
+    with open_file(location) as file:
+        try:
+            yield from _records(read_rows(file))
+        except UnicodeDecodeError:
+            raise FramesiftError(f"The catalogue {location} is not UTF-8. Save it as CSV UTF-8.") from None
+        except (csv.Error, pa.ArrowException, ValueError) as error:
+            raise FramesiftError(f"Cannot read the catalogue {location}: {error}.") from error
 
 
 def _records(rows: Rows) -> Iterator[tuple[str, Columns]]:
@@ -54,7 +69,7 @@ def _records(rows: Rows) -> Iterator[tuple[str, Columns]]:
             yield cells[at], tuple(pair for place, pair in enumerate(pairs) if place != at and all(pair))
 
 
-def _text_rows(file: io.BufferedReader) -> Rows:
+def _text_rows(file: BinaryIO) -> Rows:
     """Yield rows from the header on. The separator is the one that gives a cell named `path`."""
     lines = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
     for line in islice(lines, _TITLE_ROWS):
@@ -62,12 +77,12 @@ def _text_rows(file: io.BufferedReader) -> Rows:
         for separator in "\t,;|":
             header = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             if "path" in (name.strip().casefold() for name in header):
-                rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-                return chain([header], rows)
+                rest = chain([line], lines)  # a name may go on to the next line
+                return csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
     return iter(())
 
 
-def _parquet_rows(file: io.BufferedReader) -> Rows:
+def _parquet_rows(file: BinaryIO) -> Rows:
     table = pq.ParquetFile(file)
     yield table.schema_arrow.names
     for batch in table.iter_batches():

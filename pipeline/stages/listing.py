@@ -8,6 +8,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
@@ -24,7 +25,7 @@ from framesift.pipeline.locations import (
     split,
 )
 from framesift.pipeline.secrets import redacted
-from framesift.pipeline.stages.catalogue import is_catalogue, read_catalogue
+from framesift.pipeline.stages.catalogue import is_catalogue, read_catalogue, warn_if_meant_as_catalogue
 from framesift.pipeline.stages.entries import Entry, describe, entries
 from framesift.pipeline.stages.scope import glob_matcher, split_glob
 from framesift.pipeline.store.manifest import MARKER
@@ -72,6 +73,8 @@ def list_sources(arguments: Iterable[str]) -> Listing:
             cause = error.strerror if isinstance(error, OSError) and error.filename == argument else error
             raise FramesiftError(redacted(f"Cannot list {argument}: {cause}")) from None
         (lister.listing.present if found else lister.listing.absent).append(argument)
+    if len(present := lister.listing.present) == 1:  # among many, it may come from a shell's `*`
+        warn_if_meant_as_catalogue(present[0])
     return lister.listing
 
 
@@ -90,14 +93,18 @@ def look_up_all(locations: Sequence[str]) -> list[Source]:
 def catalogue_paths(catalogue: str) -> Iterable[tuple[str, Columns]]:
     """Yield a catalogue's rows with absolute paths. Relative ones start at its folder."""
     folder = split(catalogue)[0]
-    for written, columns in read_catalogue(catalogue):
-        if is_url(written) or written.startswith("~/"):
-            yield absolute(written), columns
-            continue
-        # Failing that, it may have been written on Windows, or from the current folder.
-        spellings = [join(folder, written), _follow(folder, written.replace("\\", "/")), absolute(written)]
-        # A URL is not tried, which would take a request for each row.
-        yield spellings[1] if is_url(folder) else next(filter(exists, spellings), spellings[0]), columns
+    return ((_resolve(folder, written), columns) for written, columns in read_catalogue(catalogue))
+
+
+def _resolve(folder: str, written: str) -> str:
+    if is_url(written) or written.startswith("~/"):
+        return absolute(written)
+    if is_url(folder):  # it is not tried, which would take a request for each row
+        return _follow(folder, written.replace("\\", "/"))
+    if os.path.exists(path := join(folder, written)):
+        return path
+    # It may have been written on Windows, or from the current folder.
+    return next(filter(exists, [_follow(folder, written.replace("\\", "/")), absolute(written)]), path)
 
 
 def _follow(folder: str, path: str) -> str:
@@ -113,6 +120,7 @@ class _Lister:
         self.listing = Listing()
         self._aliases: dict[str, str] = {}  # where a file was listed, by its real location if that differs
         self._met = 0
+        self._real_folder = lru_cache(1 << 14)(real)
 
     def take_argument(self, argument: str) -> bool:
         """List one argument, and say whether it stands for any file."""
@@ -133,12 +141,12 @@ class _Lister:
 
     def _walk(self, first: _Visit, found: Source | _Contents) -> None:
         """Visit all below `first`. Links come last, so that a file keeps its own name where it can."""
-        folders, links, walked = deque[_Visit](), deque[_Visit](), {resolved := real(first.location)}
+        folders, links, walked = deque[_Visit](), deque[_Visit](), {resolved := self._real(first.location)}
         self._take(first, resolved, found, folders, links)
         while folders or links:
             queue, wave = folders or links, dict[str, _Visit]()
             while queue and len(wave) < (_WAVE if queue is folders and is_url(first.location) else 1):
-                if (resolved := real((visit := queue.popleft()).location)) not in walked:
+                if (resolved := self._real((visit := queue.popleft()).location)) not in walked:
                     walked.add(resolved)
                     wave[resolved] = visit
             findings = in_parallel(_inspect, list(wave.values()), first.location)
@@ -175,6 +183,13 @@ class _Lister:
             if not (matcher := unmatched(name)) or visit.depth > 1:
                 below = _Visit(join(visit.location, name), visit.columns, matcher, visit.depth - 1)
                 (links if kind == "link" else folders).append(below)
+
+    def _real(self, location: str) -> str:
+        """As `real`, which would ask about every folder above, for each row of a catalogue."""
+        if is_url(location) or os.path.islink(location):
+            return real(location)
+        folder, name = split(location)
+        return f"{self._real_folder(folder).removesuffix('/')}/{name}"
 
     def _keep(self, resolved: str, source: Source, columns: Columns) -> None:
         self._met += 1

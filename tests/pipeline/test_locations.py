@@ -1,3 +1,4 @@
+import sys
 import threading
 import zipfile
 from functools import partial
@@ -10,6 +11,7 @@ from framesift.pipeline.locations import absolute, exists, file_system, join, sp
 from framesift.pipeline.media import open_media
 from framesift.pipeline.stages.listing import list_sources
 from framesift.pipeline.stages.opening import opened
+from framesift.tasks.errors import UsageError
 
 
 @pytest.fixture
@@ -26,6 +28,13 @@ def site(tmp_path):
 def test_join_undoes_split(location):
     assert split(location)[1].endswith(".jpg")
     assert join(*split(location)) == location
+
+
+def test_a_missing_back_end_is_named_by_its_extra(monkeypatch):
+    monkeypatch.delitem(sys.modules["fsspec.registry"]._registry, "https", raising=False)
+    monkeypatch.setitem(sys.modules, "fsspec.implementations.http", None)
+    with pytest.raises(UsageError, match=r"extra \[http\]"):
+        file_system("https://127.0.0.1/a.jpg")
 
 
 def test_a_file_url_is_recorded_as_a_path():
@@ -67,6 +76,17 @@ def test_a_web_folder_is_listed_by_its_index_page(site, tmp_path):
 
     assert listed("") == listed("/") == {"/a.jpg": 5, "/deep/b%20c.jpg": 12, "/deep/er/d.png": 13}
     assert listed("/deep/er/") == listed("/**/*.png") == {"/deep/er/d.png": 13}
+
+
+def test_a_catalogue_on_the_web_or_in_a_zip_file(site, tmp_path):
+    (tmp_path / "a.jpg").write_text("x")
+    (tmp_path / "list.csv").write_text("path,year\na.jpg,1950\n")
+    with zipfile.ZipFile(tmp_path / "c.zip", "w") as archive:
+        for name in "a.jpg", "list.csv":
+            archive.write(tmp_path / name, name)
+    for pattern in f"{site}/%s", f"zip://%s::{tmp_path}/c.zip":
+        (source,) = list_sources([pattern % "list.csv"]).sources.values()
+        assert (source.path, source.size, source.columns) == (pattern % "a.jpg", 1, (("year", "1950"),))
 
 
 def test_a_fault_in_the_midst_of_a_url_names_it(site, tmp_path):

@@ -25,6 +25,14 @@ def test_each_file_is_listed_once_under_its_own_name(archive):
     assert listed(archive, ".", "b", "c/x.jpg", "*/*.jpg") == ["b/x.jpg", "c/x.jpg", "far/y.jpg"]
 
 
+def test_a_catalogue_names_a_file_once_by_whichever_links(archive):
+    touch(archive, "b/x.jpg")
+    (archive / "a").symlink_to("b")
+    (archive / "b/y.jpg").symlink_to("x.jpg")
+    (archive / "list.csv").write_text("path\na/x.jpg\nb/x.jpg\na/y.jpg\n")
+    assert listed(archive, "list.csv") == ["a/x.jpg"]
+
+
 def test_a_link_to_nothing_fails_alone(archive):
     touch(archive, "x.jpg")
     (archive / "gone.jpg").symlink_to("nothing")
