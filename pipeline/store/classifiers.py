@@ -1,22 +1,23 @@
 """A trained classifier as one file: NumPy's .npz, with its description as JSON and no pickle."""
 
 import json
-import uuid
+import os
 import zlib
 from collections.abc import Mapping
 from io import BytesIO
+from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from framesift.pipeline.locations import Location, file_system, is_local, split
+from framesift.pipeline.locations import Location, file_system, is_local, open_file, reaching, split
+from framesift.pipeline.store.manifest import FORMAT_VERSION
 from framesift.tasks.errors import FramesiftError, UsageError
 
 SUFFIX = ".npz"
 _HEADER = "framesift"  # the array that holds the JSON
-_VERSION = 1
 
 
 class Trained(NamedTuple):
@@ -47,26 +48,28 @@ def check_free(location: Location) -> None:
 
 def write_classifier(location: Location, trained: Trained) -> None:
     """The file appears whole or not at all."""
-    header = json.dumps({"version": _VERSION, **trained.description})
+    header = json.dumps({"version": FORMAT_VERSION, **trained.description})
     np.savez(content := BytesIO(), allow_pickle=False, **{_HEADER: np.array(header), **trained.arrays})
     files, path = file_system(location)
-    draft = f"{path}.{uuid.uuid4().hex}"
+    if not is_local(files):  # a put is atomic
+        with reaching(os.fspath(location)):
+            files.pipe_file(path, content.getvalue())
+        return
+    draft = Path(f"{path}.{os.urandom(8).hex()}")
     try:
-        files.pipe_file(draft, content.getvalue())
-        files.mv(draft, path)
+        draft.write_bytes(content.getvalue())
+        draft.replace(path)
     finally:
-        if files.exists(draft):
-            files.rm_file(draft)
+        draft.unlink(missing_ok=True)
 
 
 def read_classifier(location: Location) -> Trained:
-    files, path = file_system(location)
-    with files.open(path, "rb") as file:
+    with open_file(location) as file:
         try:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
             header = json.loads(arrays.pop(_HEADER).item())
-            if header["version"] != _VERSION:
-                raise FramesiftError(f"{location} was saved by another version of framesift. Train it again.")
+            if header["version"] > FORMAT_VERSION:
+                raise FramesiftError(f"{location} has a newer format. Upgrade framesift to use it.")
             return Trained(header["method"], header["options"], header["classes"], arrays)
         except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error):
             raise FramesiftError(f"{location} is damaged, or is not a model that framesift saved.") from None

@@ -3,6 +3,7 @@
 import logging
 import operator
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -35,9 +36,9 @@ _DATE = re.compile(r"\d{4}(-\d\d(-\d\d)?)?")
 def matching_sources(columns: pa.ChunkedArray, conditions: Sequence[str]) -> Bools:
     """Mark the sources, given as their catalogue rows, that meet every condition."""
     rows = columns.combine_chunks()
-    names = {name.casefold(): name for name in pc.unique(rows.keys).to_pylist()}
+    names = {spelled_alike(name).casefold(): name for name in pc.unique(rows.keys).to_pylist()}
     matching = np.ones(len(rows), np.bool_)
-    for name, comparison, value in (parsed for text in conditions for parsed in _parse(text)):
+    for name, comparison, value in (parsed for text in conditions for parsed in _parse(spelled_alike(text))):
         if name.casefold() not in names:
             known = (
                 f"It has: {', '.join(sorted(names.values()))}."
@@ -45,10 +46,21 @@ def matching_sources(columns: pa.ChunkedArray, conditions: Sequence[str]) -> Boo
                 else "It was not built from a catalogue."
             )
             raise UsageError(f"The index has no column {name!r}. {known}")
-        cells = pc.map_lookup(rows, names[name.casefold()], "first").fill_null("").dictionary_encode()
-        verdicts = _compare(cells.dictionary.to_pylist(), comparison, value)
+        cells = column_cells(rows, names[name.casefold()]).fill_null("").dictionary_encode()
+        distinct = list(map(spelled_alike, cells.dictionary.to_pylist()))
+        verdicts = _compare(distinct, comparison, value)
         matching &= np.array(verdicts, np.bool_)[np.asarray(cells.indices)]
     return matching
+
+
+def column_cells(rows: pa.MapArray, name: str) -> pa.Array:
+    """One column of some catalogue rows; null where it is empty."""
+    return pc.map_lookup(rows, pa.scalar(name, rows.type.key_type), "first")
+
+
+def spelled_alike(text: str) -> str:
+    """Spell alike what looks alike: macOS decomposes accents, and spreadsheets hold no-break spaces."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def _parse(text: str) -> list[tuple[str, str, str]]:

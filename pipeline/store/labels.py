@@ -1,7 +1,6 @@
 """The labels that an archive brings with it: a column of its catalogue, or its folders."""
 
 import os
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from framesift.pipeline.store.filters import column_cells, spelled_alike
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.pipeline.store.sources import Columns
 from framesift.pipeline.text import printable
@@ -52,7 +52,7 @@ def _by_column(rows: pa.Array, column: str | None) -> Labels:
     names = pc.unique(rows.keys).to_pylist()
     spellings = [name for name in names if name.casefold() == (column or "label").casefold()]
     if spellings:  # several, if catalogues differ
-        cells = pc.coalesce(*(pc.map_lookup(rows, name, "first") for name in spellings))
+        cells = pc.coalesce(*(column_cells(rows, name) for name in spellings))
         return _numbered(f"column {spellings[0]}", cells)
     if column:
         raise UsageError(f"The index has no column {column!r}. It has: {', '.join(names) or 'none'}.")
@@ -76,11 +76,8 @@ def _innermost(paths: pa.Array) -> pa.Array:
 
 
 def _numbered(origin: str, cells: pa.Array) -> Labels:
-    """Spell alike what looks alike: macOS decomposes accents, and spreadsheets hold no-break spaces."""
     found = cells.dictionary_encode()
-    spelled = [
-        unicodedata.normalize("NFC", cell).replace("\xa0", " ") for cell in found.dictionary.to_pylist()
-    ]
+    spelled = list(map(spelled_alike, found.dictionary.to_pylist()))
     places = {name: place for place, name in enumerate(sorted(set(spelled) - {""}))}
     numbers = np.array([*(places.get(name, -1) for name in spelled), -1], np.int64)
     return Labels(origin if places else None, list(places), numbers[np.asarray(found.indices.fill_null(-1))])

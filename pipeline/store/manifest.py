@@ -1,6 +1,7 @@
 """The manifest: the one file of an index that changes, and which names all the others."""
 
 import json
+import re
 import zlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -14,6 +15,8 @@ from framesift.tasks.errors import FramesiftError
 
 MARKER = "framesift-index.txt"  # there from the start of the first build, long before the manifest
 FORMAT_VERSION = 1
+_CHECKSUM = b', "checksum": '  # the last key: a CRC-32 of all that comes before this
+_PIECE_NAMES = re.compile(r"[a-z]+/[0-9a-f]{16}")
 
 Rows = list[list[int]]  # ranges of a segment's keyframes, each a start and an exclusive stop
 
@@ -118,28 +121,31 @@ class Manifest:
                 for name, entry in self.analyses.items()
             },
         }
-        return json.dumps(record).encode()
+        start = json.dumps(record).encode().removesuffix(b"}")
+        return b"%s%s%d}" % (start, _CHECKSUM, zlib.crc32(start))
 
 
 def read_manifest(folder: Folder) -> Manifest:
     """Read the published state, or say why there is none."""
     try:
-        record = json.loads(folder.read(MANIFEST))
+        record = json.loads(content := folder.read(MANIFEST))
         if (version := record["framesift_format"]) > FORMAT_VERSION:
             raise FramesiftError(
                 f"{folder.root} has format version {version}, and this framesift reads up to version "
                 f"{FORMAT_VERSION}. Upgrade framesift to use it."
             )
+        if "checksum" in record and record["checksum"] != zlib.crc32(content.rpartition(_CHECKSUM)[0]):
+            raise ValueError("it does not match its checksum")
         settings = Settings.from_json(record["settings"])
         return Manifest(
-            Basis(settings, Piece(**record["vocabulary"]), record["vocabulary_is_shared"]),
-            Piece(**record["frequencies"]),
-            Piece(**record["sources"]),
-            [SegmentEntry(**{**entry, "piece": Piece(**entry["piece"])}) for entry in record["segments"]],
+            Basis(settings, _piece(**record["vocabulary"]), record["vocabulary_is_shared"]),
+            _piece(**record["frequencies"]),
+            _piece(**record["sources"]),
+            [SegmentEntry(**{**entry, "piece": _piece(**entry["piece"])}) for entry in record["segments"]],
             record["counts"],
             {name: _analysis(**entry) for name, entry in record["analyses"].items()},
         )
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError) as error:
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError, AttributeError) as error:
         if not folder.exists(MARKER):
             raise FramesiftError(f"There is no framesift index at {folder.root}.") from None
         if isinstance(error, FileNotFoundError):
@@ -174,4 +180,11 @@ def read_summary(index: Location) -> dict[str, int]:
 
 
 def _analysis(model: dict[str, Any], blocks: list[dict[str, Any]], **rest: Any) -> AnalysisEntry:
-    return AnalysisEntry(model=Piece(**model), blocks=[Piece(**piece) for piece in blocks], **rest)
+    return AnalysisEntry(model=_piece(**model), blocks=[_piece(**piece) for piece in blocks], **rest)
+
+
+def _piece(name: str, files: dict[str, list[int]]) -> Piece:
+    """An index may be a stranger's, and its names become paths in the cache."""
+    if not _PIECE_NAMES.fullmatch(name) or any(".." in file for file in files):
+        raise ValueError(f"{name} leads out of the index")
+    return Piece(name, files)

@@ -14,21 +14,22 @@ from framesift.tasks.arrays import Int64s
 Status = Literal["indexed", "partial", "failed", "skipped"]
 Columns = tuple[tuple[str, str], ...]  # a catalogue's row: names and values, as text
 
+_TEXT = pa.large_string()  # a column of plain strings ends at 2 GB, and a map of them then cannot be read
 _SCHEMA = pa.schema(
     {
-        "path": pa.string(),
+        "path": _TEXT,
         "size": pa.int64(),
-        "stamp": pa.string(),
-        "columns": pa.map_(pa.string(), pa.string()),
+        "stamp": _TEXT,
+        "columns": pa.map_(_TEXT, _TEXT),
         "id": pa.int64(),
-        "status": pa.string(),
-        "reason": pa.string(),
+        "status": _TEXT,
+        "reason": _TEXT,
         "video": pa.bool_(),
         "keyframes": pa.int64(),
         "features": pa.int64(),
         "founding": pa.bool_(),
         "settled": pa.bool_(),
-        "raw_path": pa.binary(),  # only where `path` cannot be exact, as the name isn't UTF-8
+        "raw_path": pa.large_binary(),  # only where `path` cannot be exact, as the name isn't UTF-8
     }
 )
 

@@ -57,7 +57,11 @@ class Writer:
 
 def check_claimable(folder: Folder) -> None:
     """Refuse a place that holds anything but an index."""
-    if not folder.exists(MARKER) and set(folder.names()) - _FOUND_IN_EMPTY_FOLDERS:
+    try:
+        taken = not folder.exists(MARKER) and bool(set(folder.names()) - _FOUND_IN_EMPTY_FOLDERS)
+    except NotADirectoryError:
+        raise FramesiftError(f"{folder.root} is a file, or under one, and not a framesift index.") from None
+    if taken:
         raise FramesiftError(
             f"{folder.root} holds files that are not a framesift index. Choose a new or empty folder."
         )

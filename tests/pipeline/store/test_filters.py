@@ -21,6 +21,7 @@ def matching(cells, *conditions):
         (["Cat", "cats", ""], "x='CAT'", ["Cat"]),
         (["Cat", "cats", ""], "x!=cat", ["cats", ""]),
         (["Cat", ""], "x=", [""]),
+        (["Cafe\u0301\xa0Noir", "Cafe Noir"], "x=café noir", ["Cafe\u0301\xa0Noir"]),
         (["Rock and Roll", "Rock"], "x=Rock and Roll", ["Rock and Roll"]),
         (["a>1", "b"], "x~>", ["a>1"]),
         (["1", "2", "3"], "x>1 AND x<3", ["2"]),

@@ -1,16 +1,21 @@
 import json
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import duckdb
 import pytest
 
 from framesift.pipeline import add, build, compact, remove, retrain, verify
 from framesift.pipeline.store.folder import DamagedIndexError
+from framesift.pipeline.store.manifest import read_summary
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.tasks.errors import FramesiftError
 from tests.pipeline.archives import contents, write_photos
+
+FROZEN = Path(__file__).parent / "format1/frozen/archive.idx"
 
 
 @pytest.fixture
@@ -68,7 +73,7 @@ def test_a_truncated_segment_is_named_and_can_be_rebuilt(photos, index, client):
     before = contents(index)
     (chunk,) = index.glob("segments/*/postings.zarr/signatures/c.*")
     chunk.write_bytes(chunk.read_bytes()[:100])
-    for use in (Snapshot.open, lambda index: add(index, photos, client)):
+    for use in (Snapshot.open, read_summary, lambda index: add(index, photos, client)):
         with pytest.raises(DamagedIndexError, match=str(chunk)):
             use(index)
     (problem,) = verify(index)
@@ -102,10 +107,39 @@ def test_duckdb_reads_the_tables(photos, index):
     assert rows.fetchall()[0] == (str(photos[0]), 160, "1949")
 
 
-def test_info_loads_neither_dask_nor_numba(photos, index):
-    script = (
-        "import sys; from framesift.pipeline.cli.app import app;"
-        "app(['info', sys.argv[1]], standalone_mode=False);"
-        "assert not {'dask', 'distributed', 'numba'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", script, index], check=True, capture_output=True)
+def test_a_changed_manifest_is_noticed(photos, index):
+    path = index / "manifest.json"
+    path.write_bytes(path.read_bytes().replace(b'"max_features": 3', b'"max_features": 2'))
+    assert verify(index) == [f"{path} is damaged."]
+
+
+@pytest.mark.parametrize(
+    ("name", "file"), [("../0123456789abcdef", "a"), ("/tmp", "a"), ("tables/0123456789abcdef", "../../../a")]
+)
+def test_a_manifest_cannot_name_files_outside_its_index(index, name, file):
+    shutil.copytree(FROZEN, index)
+    record = json.loads((index / "manifest.json").read_bytes())
+    del record["checksum"]
+    record["sources"] = {"name": name, "files": {file: [1, 0]}}
+    (index / "manifest.json").write_text(json.dumps(record))
+    with pytest.raises(DamagedIndexError, match=r"manifest\.json is damaged"):
+        Snapshot.open(index)
+
+
+@pytest.mark.parametrize(
+    ("script", "unwanted"),
+    [
+        ("from framesift.pipeline.cli.app import app; app(['info', index], standalone_mode=False)", set()),
+        ("from framesift.pipeline.store.manifest import read_summary; read_summary(index)", {"numpy"}),
+        (
+            "from framesift.pipeline.store.snapshot import Snapshot; s = Snapshot.open(index);"
+            "s.postings, s.groups, s.keys, s.vocabulary, s.keyframe(*s.locate(s.live[0]))",
+            {"pyarrow.compute", "pyarrow.dataset"},
+        ),
+    ],
+)
+def test_readers_load_only_what_they_need(script, unwanted, tmp_path):
+    (tmp_path / "pandas.py").write_text("import os; os._exit(3)")  # Arrow would load it, were it installed
+    unwanted = unwanted | {"dask", "distributed", "fsspec", "numba"}
+    script = f"import sys; index = sys.argv[1]; {script}; assert not {unwanted} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", script, FROZEN], check=True, capture_output=True, cwd=tmp_path)
