@@ -100,10 +100,9 @@ def _fault(pod: Any) -> str | None:
     for container in pod.raw.get("status", {}).get("containerStatuses", []):
         waiting = container.get("state", {}).get("waiting", {})
         if waiting.get("reason") in _STUCK:
-            said = container.get("lastState", {}).get("terminated", {}).get("message") or waiting.get(
-                "message"
-            )
-            return " ".join([f"{waiting['reason']}.", *str(said or "").strip().splitlines()[-1:]])
+            ended = container.get("lastState", {}).get("terminated", {})
+            said = ended.get("message") or waiting.get("message") or ""
+            return " ".join([f"{waiting['reason']}.", *said.strip().splitlines()[-1:]])
     return None
 
 

@@ -92,7 +92,7 @@ class Segment:
     def keys(self) -> Int64s:
         """A number for each keyframe, made of its source's id, page and time, so that no merge changes it."""
         pages, times = (np.nan_to_num(numbers(self.table[name])) for name in ("page", "time"))
-        within = (pages + np.round(times * 1e6)).astype(np.int64)
+        within: Int64s = (pages + np.round(times * 1e6)).astype(np.int64)
         return (self.source_ids + within * _KEY_STRIDE) & _KEY_MASK
 
     @cached_property
