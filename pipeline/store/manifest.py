@@ -122,7 +122,7 @@ class Manifest:
             },
         }
         start = json.dumps(record).encode().removesuffix(b"}")
-        return b"%s%s%d}" % (start, _CHECKSUM, zlib.crc32(start))
+        return b"%s%s%10d}" % (start, _CHECKSUM, zlib.crc32(start))  # padded, so equal builds are of one size
 
 
 def read_manifest(folder: Folder) -> Manifest:

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -107,9 +108,18 @@ def test_duckdb_reads_the_tables(photos, index):
     assert rows.fetchall()[0] == (str(photos[0]), 160, "1949")
 
 
-def test_a_changed_manifest_is_noticed(photos, index):
+def test_the_size_of_an_index_does_not_depend_on_its_random_names():
+    manifest = Snapshot.open(FROZEN).manifest
+    renamed = [
+        replace(manifest, sources=manifest.sources._replace(name=f"tables/{n:016}")) for n in range(50)
+    ]
+    assert {other.summary()["bytes"] for other in renamed} == {manifest.summary()["bytes"]}
+
+
+def test_a_changed_manifest_is_noticed(index):
+    shutil.copytree(FROZEN, index)
     path = index / "manifest.json"
-    path.write_bytes(path.read_bytes().replace(b'"max_features": 3', b'"max_features": 2'))
+    path.write_bytes(path.read_bytes().replace(b'"max_features": 1', b'"max_features": 2'))
     assert verify(index) == [f"{path} is damaged."]
 
 
