@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from framesift.tasks.arrays import Doubles
 from framesift.tasks.objects.appearance import Basis, context_ratios
@@ -38,8 +37,8 @@ def choose_threshold(ours: Doubles, theirs: Doubles) -> float:
     """Where the two classes' error rates add up to least, each score being blurred a little."""
     width = _SMOOTHING * abs(ours.mean() - theirs.mean()) + 1e-6
     levels = np.linspace(theirs.mean(), ours.mean(), 201)[:, None]
-    errors = expit((levels - ours) / width).mean(axis=1) + expit((theirs - levels) / width).mean(axis=1)
-    return float(levels[errors.argmin(), 0])
+    errors = sum(np.tanh(gaps / (2 * width)).mean(axis=1) for gaps in (levels - ours, theirs - levels))
+    return float(levels[np.argmin(errors), 0])
 
 
 def equal_error_rate(ours: Doubles, theirs: Doubles) -> float:

@@ -42,8 +42,11 @@ def orl(data, work):
 
     recognise = partial(run, work, method="eigenfaces")
     odd, even = range(1, 11, 2), range(2, 11, 2)
-    accuracy = 100 * recognise(photos(range(1, 41), odd), photos(range(1, 41), even))["accuracy"]
-    table(["Eigenfaces", "Accuracy", "Target"], [["ORL", f"{accuracy:.1f}%", at_least(accuracy, 95, "%")]])
+    rows = []
+    for name, split in {"Odd": (odd, even), "First five": (range(1, 6), range(6, 11))}.items():
+        accuracy = 100 * recognise(*(photos(range(1, 41), numbers) for numbers in split))["accuracy"]
+        rows.append([name, f"{accuracy:.1f}%", at_least(accuracy, 95, "%")])
+    table(["ORL's photos that train", "Accuracy", "Target"], rows)
 
     say(
         "Trained on 30 people. The other 10 are strangers; non-faces are Caltech's test half, less its faces."
@@ -53,7 +56,7 @@ def orl(data, work):
     others += [(file, "stranger") for file, _ in photos(range(31, 41), range(1, 11))]
     known = {f"s{p}" for p in range(1, 31)}
     rows = []
-    for rejection in (0, 0.02, 0.1):
+    for rejection in (None, 0, 0.1):
         result = recognise(
             photos(range(1, 31), odd), photos(range(1, 31), even) + others, rejection=rejection
         )
@@ -63,7 +66,9 @@ def orl(data, work):
             ({"stranger"}, {"not a face"}),
         ]
         rates += [({"non-face"}, known), ({"non-face"}, known | {"unknown person"})]
-        rows.append([rejection, *(share(result, *rate) for rate in rates)])
+        rows.append(
+            ["Default" if rejection is None else rejection, *(share(result, *rate) for rate in rates)]
+        )
     errors = [
         "Known refused",
         "Strangers named",

@@ -24,12 +24,12 @@ class Eigenfaces(Classifier):
     refusals: ClassVar[tuple[str, ...]] = ("unknown person", "not a face")
 
     components: int = 100
-    rejection: float = 0.0  # the share of known people's photos that may be called unknown
+    rejection: float | None = None  # the share of known people's photos that may be called unknown
 
     def __post_init__(self) -> None:
         if self.components < 1:
             raise UsageError("Eigenfaces need at least one component.")
-        if not 0 <= self.rejection < 1:
+        if self.rejection is not None and not 0 <= self.rejection < 1:
             raise UsageError(
                 f"The rejection is a share from 0 to below 1, such as 0.05, not {self.rejection}."
             )
@@ -53,7 +53,7 @@ class Eigenfaces(Classifier):
         space = _space(model)
         matches = [space.match(small_face(picture)) for picture in pictures]
         labels = np.array([match.person for match in matches])
-        distances = np.array([(match.distance, match.strangeness) for match in matches])
+        distances = np.array([(match.distances.min(), match.strangeness) for match in matches])
         for refusal, beyond in zip(model["refusals"], (distances > model["limits"]).T, strict=True):
             labels[beyond] = refusal
         return Verdicts(labels, (1 - distances[:, 0]).astype(np.float32))
