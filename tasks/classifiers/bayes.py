@@ -36,8 +36,6 @@ def naive_probabilities(model: Arrays, rows: Rows) -> Doubles:
 
 def fit_gaussian(vectors: Floats, labels: Int64s) -> Arrays:
     """A full covariance for each class, drawn towards the shared one so that a small class has one too."""
-    from sklearn.covariance import shrunk_covariance
-
     if (dimensions := vectors.shape[1]) > _MAX_DIMENSIONS:
         raise UsageError(
             f"Gaussian Bayes takes at most {_MAX_DIMENSIONS:,} dimensions, not {dimensions:,}. Whiten them."
@@ -46,8 +44,9 @@ def fit_gaussian(vectors: Floats, labels: Int64s) -> Arrays:
     members = [vectors[labels == label].astype(float) for label in range(len(sizes))]
     means = np.array([own.mean(axis=0) for own in members])
     scatters = np.array([(own - mean).T @ (own - mean) for own, mean in zip(members, means, strict=True)])
-    shared = shrunk_covariance(scatters.sum(axis=0) / len(labels), 0.1)
-    shared += (1e-3 * vectors.var(axis=0).mean() + 1e-9) * np.eye(dimensions)
+    pooled = scatters.sum(axis=0) / len(labels)
+    floor = 0.1 * pooled.diagonal().mean() + 1e-3 * vectors.var(axis=0).mean() + 1e-9
+    shared = 0.9 * pooled + floor * np.eye(dimensions)
     weight = 4 * dimensions  # the shared covariance counts as so many members
     roots = np.linalg.cholesky(np.linalg.inv((scatters + weight * shared) / (sizes + weight)[:, None, None]))
     intercepts = np.log(sizes) + np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1)

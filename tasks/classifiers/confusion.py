@@ -1,5 +1,6 @@
 """Draw a confusion matrix."""
 
+from collections import Counter
 from collections.abc import Sequence
 from io import BytesIO
 
@@ -13,11 +14,11 @@ _LONGEST_NAME = 24
 def confusion_picture(truth: Sequence[str], predicted: Sequence[str]) -> Image.Image:
     """A row for each true class, shaded by the share of it that got each label."""
     from matplotlib.figure import Figure
-    from sklearn.metrics import confusion_matrix
 
     rows = sorted(set(truth))
     columns = rows + sorted(set(predicted) - set(rows))
-    counts = confusion_matrix(truth, predicted, labels=columns)[: len(rows)]
+    pairs = Counter(zip(truth, predicted, strict=True))
+    counts = np.array([[pairs[row, column] for column in columns] for row in rows])
     shares = counts / counts.sum(axis=1, keepdims=True)
     side = min(4 + 0.3 * len(columns), 20)
     figure = Figure((side, side), dpi=100, layout="constrained")

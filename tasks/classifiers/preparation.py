@@ -1,4 +1,4 @@
-"""Centring, standardising and whitening, learnt by scikit-learn and kept as arrays."""
+"""Centring, standardising and whitening."""
 
 from typing import Literal
 
@@ -6,6 +6,8 @@ import numpy as np
 
 from framesift.tasks.arrays import Floats
 from framesift.tasks.classifiers.vectors import Arrays, Rows, dense, dense_blocks
+from framesift.tasks.maps.pca import principal_axes
+from framesift.tasks.maps.vectors import Vectors
 
 Preparation = Literal["none", "centre", "standardise", "whiten"]
 
@@ -14,20 +16,18 @@ _SAMPLE = 4000  # rows, at most, that a preparation is learnt from
 
 def learn_preparation(rows: Rows, kind: Preparation, components: int) -> Arrays:
     """Whitening keeps at most `components`, and none along which the vectors don't vary."""
-    from sklearn.decomposition import PCA
-    from sklearn.preprocessing import StandardScaler
-
     vectors = dense(rows[:: -(-rows.shape[0] // _SAMPLE)])
-    mean = vectors.mean(axis=0)
+    mean, varying = vectors.mean(axis=0), np.ptp(vectors, axis=0) > 0
     if kind == "standardise":
-        return {"origin": mean, "spreads": StandardScaler().fit(vectors).scale_.astype(np.float32)}
+        return {"origin": mean, "spreads": np.where(varying, vectors.std(axis=0), 1)}
     if kind != "whiten":
         return {"origin": mean}
-    if not np.ptp(vectors, axis=0).any():
+    if not varying.any():
         return {"origin": mean, "whitening": np.zeros((len(mean), 1), np.float32)}
-    pca = PCA(min(components, *vectors.shape), iterated_power=2, random_state=0).fit(vectors)
-    kept = pca.explained_variance_ > 1e-6 * pca.explained_variance_[0]
-    return {"origin": mean, "whitening": pca.components_[kept].T / np.sqrt(pca.explained_variance_[kept])}
+    centred = vectors - mean
+    found = principal_axes(Vectors.of(centred), min(components, *vectors.shape), seed=0)
+    axes = found["axes"][:, found["shares"] > 1e-6 * found["shares"][0]]
+    return {"origin": mean, "whitening": axes / (centred @ axes).std(axis=0, ddof=1)}
 
 
 def prepared(rows: Rows, model: Arrays) -> Floats:

@@ -10,13 +10,20 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from framesift.tasks.arrays import Floats, Int32s, Int64s
-from framesift.tasks.maps.kmeans import Centres, centres_of, kmeans
+from framesift.tasks.maps.kmeans import Centres, centres_of, kmeans, spread_out
 from framesift.tasks.maps.pca import principal_axes, project
 from framesift.tasks.maps.settings import AXES, ClusterSettings
-from framesift.tasks.maps.vectors import Array, Matrix, Model, Vectors, nearest
+from framesift.tasks.maps.vectors import (
+    Array,
+    Matrix,
+    Model,
+    Vectors,
+    distances_among,
+    nearest,
+    squared_distances,
+)
 
 _log = logging.getLogger("framesift")
 
@@ -69,15 +76,15 @@ def assign(model: Model, rows: Matrix) -> tuple[Int32s, Floats]:
 
 def group(points: Array, k: int, settings: ClusterSettings) -> Int64s:
     """Label different points with up to `k` clusters, the largest first. Mean shift takes `k` as a hint."""
-    from sklearn import cluster
-
     if len(points) == 1 or (settings.bandwidth is None and k in (1, len(points))):
         return np.arange(len(points)) % k
     if settings.method == "kmeans":
         centres = kmeans(Vectors.of(points), k, replace(settings, distance="euclidean"))
         labels = nearest(points, centres, 1)[:, 0]
     elif settings.method == "agglomerative":
-        labels = cluster.AgglomerativeClustering(k, linkage=settings.linkage).fit_predict(points)
+        from sklearn.cluster import AgglomerativeClustering
+
+        labels = AgglomerativeClustering(k, linkage=settings.linkage).fit_predict(points)
     elif settings.method == "spectral":
         labels = _spectral(points, k, settings.seed)
     else:
@@ -99,20 +106,22 @@ def trials(model: Model) -> list[dict[str, float]]:
 
 def purity(clusters: Array, labels: Array) -> float:
     """The share of things whose label is the commonest in their cluster."""
-    from sklearn.metrics.cluster import contingency_matrix
-
-    return float(contingency_matrix(labels, clusters, sparse=True).max(axis=0).sum() / len(labels))
+    rows, columns = by_size(clusters), by_size(labels)
+    pairs, sizes = np.unique(rows * len(labels) + columns, return_counts=True)
+    commonest = np.zeros(rows.max() + 1)
+    np.maximum.at(commonest, pairs // len(labels), sizes)
+    return float(commonest.sum() / len(labels))
 
 
 def _mean_shift(points: Array, k: int, bandwidth: float | None, seed: int) -> Array:
-    from sklearn.cluster import MeanShift, estimate_bandwidth, kmeans_plusplus
+    from sklearn.cluster import MeanShift, estimate_bandwidth
 
     radius = bandwidth or estimate_bandwidth(points, quantile=min(max(0.5 / k, 2.5 / len(points)), 1))
     # A climb from every point would take minutes; starts that lie apart find the same peaks.
-    starts, _ = kmeans_plusplus(points, min(_SHIFT_STARTS + 4 * k, len(points)), random_state=seed)
+    starts = points[spread_out(points, min(_SHIFT_STARTS + 4 * k, len(points)), np.random.RandomState(seed))]
     peaks = MeanShift(bandwidth=radius, seeds=starts).fit(points).cluster_centers_
     if bandwidth is None:  # a stray point is a peak too, and would take a share of the cluster beside it
-        heights = (cdist(peaks, points) <= radius).sum(axis=1)
+        heights = (squared_distances(peaks, points) <= radius**2).sum(axis=1)
         peaks = peaks[heights >= min(_LOWEST_PEAK * len(points) / k, heights.max())]
     return nearest(points, peaks, 1)[:, 0]
 
@@ -132,10 +141,10 @@ def _spectral(points: Array, k: int, seed: int) -> Array:
 
 def _validate(points: Array, settings: ClusterSettings) -> Array:
     """Give rows of k, distortion and silhouette: fitted on two thirds of the points, measured on the rest."""
-    from sklearn.metrics import euclidean_distances, silhouette_score
+    from sklearn.metrics import silhouette_score
 
     held, training = np.split(points, [len(points) // 3])
-    distances, beside = euclidean_distances(held), nearest(held, training, 1)[:, 0]
+    distances, beside = distances_among(held), nearest(held, training, 1)[:, 0]
 
     def trial(k: int) -> tuple[int, float, float]:
         known = group(training, k, settings)

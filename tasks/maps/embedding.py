@@ -10,7 +10,7 @@ from framesift.tasks.arrays import Floats
 from framesift.tasks.maps import manifolds
 from framesift.tasks.maps.pca import principal_axes, project
 from framesift.tasks.maps.settings import AXES, EmbeddingMethod, EmbeddingSettings
-from framesift.tasks.maps.vectors import Array, Matrix, Model, Vectors
+from framesift.tasks.maps.vectors import Array, Matrix, Model, Vectors, squared_distances
 
 _METHODS = get_args(EmbeddingMethod)
 _MANIFOLDS = {"lle": manifolds.lle, "isomap": manifolds.isomap, "far-isomap": manifolds.far_isomap}
@@ -103,7 +103,14 @@ def _encoder(points: Array, dimensions: int, seed: int) -> Model:
 
 
 def _trustworthiness(rows: Matrix, coordinates: Floats) -> float:
-    from sklearn.manifold import trustworthiness
-
-    neighbours = min(_JUDGED_NEIGHBOURS, (len(coordinates) - 1) // 2)
-    return float(trustworthiness(rows, coordinates, n_neighbors=neighbours)) if neighbours else np.nan
+    """Venna and Kaski's: 1, less a penalty for how far the neighbours on the map truly rank behind."""
+    count = len(coordinates)
+    if not (neighbours := min(_JUDGED_NEIGHBOURS, (count - 1) // 2)):
+        return np.nan
+    truly, mapped = (squared_distances(own, own) for own in (rows, coordinates.astype(np.float64)))
+    for distances in truly, mapped:
+        np.fill_diagonal(distances, np.inf)
+    shown = np.take_along_axis(truly, mapped.argpartition(neighbours - 1)[:, :neighbours], axis=1)
+    ranks = 1 + np.array([(truly < own[:, None]).sum(axis=1) for own in shown.T])
+    worst = count * neighbours * (2 * count - 3 * neighbours - 1) / 2
+    return float(1 - np.maximum(ranks - neighbours, 0).sum() / worst)

@@ -1,5 +1,6 @@
 """Lloyd's k-means over blocks of rows. For the cosine and Hellinger distances, centres stay on the sphere."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -47,13 +48,31 @@ def centres_of(rows: Matrix, labels: Int64s, spherical: bool) -> Array:
     return _centres(_sums(rows, labels, labels.max() + 1), np.bincount(labels), spherical)
 
 
+def spread_out(rows: Matrix, k: int, random: np.random.RandomState) -> list[int]:
+    """Choose `k` rows by greedy k-means++ (Arthur and Vassilvitskii 2007).
+
+    scikit-learn has it too, but takes longer to import than most clusterings take.
+    """
+    rows = rows.astype(np.float64)
+    squares = squared_lengths(rows)
+    chosen, gaps = [], np.full(len(squares), np.inf)
+    candidates = np.array([int(random.random_sample() * len(squares))])
+    while True:
+        reached = squares + squares[candidates, None] - 2 * (rows @ dense(rows[candidates]).T).T
+        reached = reached.clip(0, gaps)
+        best = reached.sum(axis=1).argmin()
+        chosen.append(int(candidates[best]))
+        if len(chosen) == k:
+            return chosen
+        gaps = reached[best]
+        draws = random.random_sample(2 + int(math.log(k))) * gaps.sum()
+        candidates = np.minimum(gaps.cumsum().searchsorted(draws), len(gaps) - 1)
+
+
 def _start(rows: Matrix, k: int, start: str, random: np.random.RandomState) -> Array:
     if start == "random":
         return dense(rows[random.choice(rows.shape[0], k, replace=False)])
-    from sklearn.cluster import kmeans_plusplus
-
-    # Doubles spare scikit-learn from converting the rows for each centre.
-    return dense(rows[kmeans_plusplus(rows.astype(np.float64), k, random_state=random)[1]])
+    return dense(rows[spread_out(rows, k, random)])
 
 
 def _lloyd(vectors: Vectors, centres: Array, spherical: bool) -> tuple[Array, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse import csgraph, csr_array
 
-from framesift.tasks.maps.vectors import Array, nearest
+from framesift.tasks.maps.vectors import Array, distances_among, nearest
 
 _RIDGE = 1e-3  # steadies the weights of more neighbours than there are dimensions
 _MOST_NEIGHBOURS = 200
@@ -43,9 +43,7 @@ def isomap(points: Array, dimensions: int, neighbours: int) -> Array:
 
 def far_isomap(points: Array, dimensions: int, neighbours: int) -> Array:
     """The Isomap of Vlachos et al. for clustered data."""
-    from sklearn.metrics import euclidean_distances
-
-    return unfold(euclidean_distances(points), dimensions, neighbours)
+    return unfold(distances_among(points), dimensions, neighbours)
 
 
 def unfold(distances: Array, dimensions: int, neighbours: int) -> Array:
@@ -54,8 +52,6 @@ def unfold(distances: Array, dimensions: int, neighbours: int) -> Array:
     Points that no chain of near neighbours reaches count as farthest too. Otherwise the path between two
     clusters that lie side by side would lead through a distant third.
     """
-    from sklearn.preprocessing import KernelCenterer
-
     count, half = len(distances), min((neighbours + 1) // 2, len(distances) - 1)
     ranked = np.argpartition(distances, [half, count - half], axis=1)
     near, far = _graph(distances, ranked[:, : half + 1]), _graph(distances, ranked[:, -half:])
@@ -64,7 +60,9 @@ def unfold(distances: Array, dimensions: int, neighbours: int) -> Array:
     paths = csgraph.shortest_path(near.maximum(far), directed=False)
     np.copyto(paths, distances, where=islands[:, None] != islands)
     # Classical scaling; scikit-learn's gives NaN or an error where paths fit no Euclidean space.
-    products = KernelCenterer().fit_transform(-0.5 * paths**2)
+    products = -0.5 * paths**2
+    for axis in 0, 1:
+        products -= products.mean(axis=axis, keepdims=True)
     values, axes = eigh(products, subset_by_index=(max(0, count - dimensions), count - 1), overwrite_a=True)
     return np.asarray(axes * np.sqrt(values.clip(0)))[:, ::-1]
 

@@ -11,6 +11,7 @@ from framesift.tasks.maps.vectors import Array, Matrix, Model, Vectors, squared_
 
 _SPARE = 10  # directions beyond those wanted, which speed up convergence
 _PASSES = 6
+_CHUNK = 512  # rows that are widened to doubles at once
 _NOISE = 1e-7  # of the first axis's variance
 
 
@@ -42,8 +43,11 @@ def project(model: Model, rows: Matrix) -> Array:
 
 
 def _moments(rows: Matrix, _: None) -> tuple[Array, float]:
-    exact = rows.astype(np.float64)
-    return exact.sum(axis=0), squared_lengths(exact).sum()
+    sums, squares = np.zeros(rows.shape[1]), 0.0
+    for start in range(0, rows.shape[0], _CHUNK):
+        exact = rows[start : start + _CHUNK].astype(np.float64)
+        sums, squares = sums + exact.sum(axis=0), squares + squared_lengths(exact).sum()
+    return sums, squares
 
 
 def _scatter(rows: Matrix, shared: tuple[Array, Array]) -> tuple[Array, Array]:

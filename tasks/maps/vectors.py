@@ -93,6 +93,20 @@ def squared_lengths(rows: Matrix) -> Array:
     return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
 
+def squared_distances(rows: Matrix, others: Matrix) -> Array:
+    """(rows, others)"""
+    squares = -2 * dense(rows @ others.T)
+    squares += squared_lengths(rows)[:, None]
+    squares += squared_lengths(others)
+    return np.asarray(squares.clip(0, out=squares))
+
+
+def distances_among(points: Array) -> Array:
+    distances = np.sqrt(squared_distances(points, points))
+    np.fill_diagonal(distances, 0)
+    return np.asarray(distances)
+
+
 def nearest(points: Array, landmarks: Array, count: int) -> Int64s:
     """For each point, its `count` nearest landmarks in no order; all of them, if there are fewer."""
     count, halves = min(count, len(landmarks)), squared_lengths(landmarks) / 2
@@ -102,3 +116,13 @@ def nearest(points: Array, landmarks: Array, count: int) -> Int64s:
         best = gaps.argmin(axis=1)[:, None] if count == 1 else gaps.argpartition(count - 1, axis=1)
         found[at : at + _CHUNK] = best[:, :count]
     return found
+
+
+def votes(points: Array, voters: Array, classes: Int64s, count: int, power: int = 1) -> Array:
+    """(points, classes): the shares of the `count` nearest voters, each weighing 1 / distance^power."""
+    around = nearest(points, voters, count)
+    tally = np.zeros((len(points), classes.max() + 1))
+    for voter in around.T:
+        weights = np.maximum(np.linalg.norm(points - voters[voter], axis=1), 1e-12) ** -power
+        tally[np.arange(len(points)), classes[voter]] += weights
+    return np.asarray(tally / tally.sum(axis=1, keepdims=True))

@@ -15,7 +15,17 @@ from framesift.tasks.errors import UsageError
 from framesift.tasks.maps.manifolds import unfold
 from framesift.tasks.maps.pca import principal_axes, project
 from framesift.tasks.maps.settings import AXES
-from framesift.tasks.maps.vectors import Array, Model, Vectors, as_matrix, nearest, prepared
+from framesift.tasks.maps.vectors import (
+    Array,
+    Model,
+    Vectors,
+    as_matrix,
+    distances_among,
+    nearest,
+    prepared,
+    squared_distances,
+    votes,
+)
 
 MOST = 3000  # vectors that are embedded; time grows with the cube
 _LINKS = 12  # of each vector in Isomap's graph
@@ -26,13 +36,11 @@ _SMOOTHED, _WIDE, _SLICE, _CONTRAST = 20, 100, 20, 5.0  # ADAMENN's K0, K2, L an
 
 def weighted_iso(vectors: ArrayLike, labels: ArrayLike, dimensions: int = 10, shrink: float = 0.1) -> Model:
     """Train with the distances within each class multiplied by `shrink`."""
-    from sklearn.metrics import euclidean_distances
-
     if not 0 < shrink <= 1:
         raise UsageError(f"The shrink is a factor above 0 and at most 1, not {shrink!r}.")
 
     def distances(points: Array, classes: Int64s) -> Array:
-        return np.asarray(euclidean_distances(points) * np.where(classes[:, None] == classes, shrink, 1))
+        return np.asarray(distances_among(points) * np.where(classes[:, None] == classes, shrink, 1))
 
     return _train(vectors, labels, dimensions, distances)
 
@@ -51,22 +59,17 @@ def iso_ada(vectors: ArrayLike, labels: ArrayLike, dimensions: int = 10) -> Mode
 
 def transform(model: Model, vectors: ArrayLike) -> Array:
     """Give the coordinates of vectors in the embedding."""
-    from sklearn.metrics.pairwise import rbf_kernel
-
     points = project(model, as_matrix(vectors, len(model["axes"])))
-    return np.asarray(
-        rbf_kernel(points, model["centres"], model["gamma"][0]) @ model["weights"] + model["bias"]
-    )
+    responses = np.exp(-model["gamma"][0] * squared_distances(points, model["centres"]))
+    return np.asarray(responses @ model["weights"] + model["bias"])
 
 
 def predict(model: Model, vectors: ArrayLike, neighbours: int = 5) -> tuple[Array, Floats]:
     """Give each vector's label, and the share of its neighbours' votes that it won; near ones weigh more."""
-    from sklearn.neighbors import KNeighborsClassifier
-
     check_count("number of neighbours", neighbours, 1, MOST)
-    voters = KNeighborsClassifier(min(neighbours, len(model["labels"])), weights="distance")
-    votes = voters.fit(model["coordinates"], model["labels"]).predict_proba(transform(model, vectors))
-    return voters.classes_[votes.argmax(axis=1)], votes.max(axis=1).astype(np.float32)
+    names, classes = np.unique(model["labels"], return_inverse=True)
+    shares = votes(transform(model, vectors), model["coordinates"], classes, neighbours)
+    return names[shares.argmax(axis=1)], shares.max(axis=1).astype(np.float32)
 
 
 def local_weights(points: Array, classes: Int64s) -> Array:
@@ -114,10 +117,10 @@ def _evenly(classes: Int64s) -> Int64s:
 def _network(points: Array, coordinates: Array) -> Model:
     """Put a Gaussian on each point, with the width and ridge that best predict a point that is left out."""
     from sklearn.linear_model import RidgeCV
-    from sklearn.metrics.pairwise import rbf_kernel
 
     gammas = np.divide(_SHARPNESS, 2 * points.var(axis=0).sum() or 1)
-    fits = [RidgeCV(_RIDGES).fit(rbf_kernel(points, gamma=gamma), coordinates) for gamma in gammas]
+    squares = squared_distances(points, points)
+    fits = [RidgeCV(_RIDGES).fit(np.exp(-gamma * squares), coordinates) for gamma in gammas]
     best = int(np.argmax([fit.best_score_ for fit in fits]))
     weights, bias = np.atleast_2d(fits[best].coef_).T, np.atleast_1d(fits[best].intercept_)
     return {"centres": points, "gamma": gammas[[best]], "weights": weights, "bias": bias}

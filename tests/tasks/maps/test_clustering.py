@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.cluster import KMeans
+from sklearn.cluster import KMeans, kmeans_plusplus
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 
@@ -120,3 +120,10 @@ def test_purity_counts_each_clusters_commonest_label():
 def test_senseless_settings_are_refused(settings):
     with pytest.raises(UsageError):
         ClusterSettings(**settings)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_the_greedy_start_is_as_good_as_scikit_learns(layout):
+    points, truth = make_blobs(400, 6, centers=20, cluster_std=0.1, random_state=0)
+    ours = kmeans.spread_out(layout(points), 20, np.random.RandomState(0))
+    assert len(set(truth[ours])) == len(set(truth[kmeans_plusplus(points, 20, random_state=0)[1]])) == 20

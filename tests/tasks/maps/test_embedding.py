@@ -4,6 +4,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.datasets import make_blobs, make_swiss_roll
 from sklearn.decomposition import PCA
+from sklearn.manifold import trustworthiness
 
 from framesift.tasks.maps import embedding
 from framesift.tasks.maps.settings import EmbeddingMethod, EmbeddingSettings
@@ -93,3 +94,11 @@ def test_rows_along_a_line_are_given_pca(caplog):
     assert embedding.figures(model)["method"] == "pca"
     assert coordinates == pytest.approx(np.c_[5 * (np.arange(20) - 9.5), np.zeros(20)], abs=1e-4)
     assert "so this is PCA" in caplog.text
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_trustworthiness_is_scikit_learns(layout):
+    rows = np.random.default_rng(0).normal(size=(80, 5))
+    model = embedding.fit(Vectors.of(layout(rows)), EmbeddingSettings())
+    expected = trustworthiness(rows, embedding.place(model, rows), n_neighbors=12)
+    assert embedding.figures(model)["trustworthiness"] == pytest.approx(expected)

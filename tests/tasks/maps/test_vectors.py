@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
+from sklearn.neighbors import KNeighborsClassifier
 
 from framesift.tasks.errors import UsageError
-from framesift.tasks.maps.vectors import as_matrix, dense, distinct, nearest, prepared
+from framesift.tasks.maps.vectors import as_matrix, dense, distinct, nearest, prepared, votes
 
 LAYOUTS = pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
 
@@ -52,3 +53,11 @@ def test_what_is_no_matrix_of_numbers_is_refused(vectors):
 def test_negative_values_have_no_hellinger_distance():
     with pytest.raises(UsageError, match="negative"):
         prepared(np.array([[1, -1]]), "hellinger")
+
+
+@pytest.mark.parametrize(("distance", "power"), [("euclidean", 1), ("cosine", 2)])
+def test_votes_are_scikit_learns(distance, power):
+    points, classes = np.random.default_rng(0).normal(size=(60, 4)), np.arange(40) % 3
+    peer = KNeighborsClassifier(5, weights="distance", metric=distance).fit(points[:40], classes)
+    own = prepared(points, distance)
+    assert votes(own, own[:40], classes, 5, power) == pytest.approx(peer.predict_proba(points), abs=1e-6)
