@@ -1,5 +1,7 @@
 """The classify command."""
 
+import json
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -18,6 +20,7 @@ _METHODS = (
     "spm (default), knn, naive-bayes, gaussian-bayes, weighted-iso, iso-ada, eigenfaces or constellation."
 )
 _PICTURES = "A folder of class folders, a catalogue with a label column, or an index"
+_MOST_LISTED = 1000  # predictions in a table
 
 
 def _number(help: str) -> Any:
@@ -69,11 +72,17 @@ def classify(
 ) -> None:
     """Learn classes from labelled pictures, and label others."""
     asked = {name: value for name, value in locals().items() if value is not None and name != "format"}
-    result = pipeline.classify(**asked, progress=True)
+    result = pipeline.classify(**asked, lazy=True, progress=True)
     if format == "json":
-        print_record(result, format)
+        _print_json(result)
     elif format == "table" and result["classes"]:
         _print_accuracies(result)
+    elif format == "table" and len(result["predictions"]) > _MOST_LISTED:
+        sizes = Counter(row["label"] for row in result["predictions"]).most_common()
+        print_rows(
+            [{"label": label, "pictures": size} for label, size in sizes], ["label", "pictures"], format
+        )
+        say("--format csv lists each picture's label.")
     else:
         print_rows(result["predictions"], ["source", "page", "time", "label", "score", "truth"], format)
     if left_out := len(result["left_out"]):
@@ -82,7 +91,16 @@ def classify(
         say(f"Saved the model. `framesift classify {save} TEST` uses it.")
 
 
+def _print_json(result: Mapping[str, Any]) -> None:
+    """One prediction at a time, so that they are never all in memory."""
+    rest = json.dumps({name: value for name, value in result.items() if name != "predictions"}, indent=2)
+    print(rest.removesuffix("\n}"), '"predictions": [', sep=",\n  ", end="")
+    for number, row in enumerate(result["predictions"]):
+        print("," * bool(number), json.dumps(row), sep="\n    ", end="")
+    print("\n  ]\n}")
+
+
 def _print_accuracies(result: Mapping[str, Any]) -> None:
     print_rows(result["classes"], ["label", "pictures", "accuracy"], "table")
     print()
-    print_record({name: value for name, value in result.items() if not isinstance(value, list)}, "table")
+    print_record({name: value for name, value in result.items() if isinstance(value, str | float)}, "table")

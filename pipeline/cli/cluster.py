@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from framesift import pipeline
-from framesift.pipeline.cli.computing import computing
-from framesift.pipeline.cli.embed import (
+from framesift.pipeline.cli.analyses import (
     DistanceOption,
     ListOption,
     OverOption,
     SampleOption,
     SeedOption,
+    given,
+    kept,
     print_keyframes,
     print_summary,
 )
+from framesift.pipeline.cli.computing import computing
 from framesift.pipeline.cli.options import (
     FormatOption,
     IndexArgument,
@@ -31,7 +33,7 @@ from framesift.tasks.maps.settings import ClusterMethod, ClusterSettings, Linkag
 if TYPE_CHECKING:
     from distributed import Client
 
-MethodOption = Annotated[ClusterMethod, typer.Option(help="Mean shift takes k only as a hint.")]
+_HINT = "Mean shift takes k only as a hint."
 Weight = Annotated[float, typer.Option(metavar="WEIGHT", help="How much this cue counts.")]
 
 _SIDE = 512  # pixels along the longer side of a picture's regions
@@ -40,19 +42,19 @@ _SIDE = 512  # pixels along the longer side of a picture's regions
 @computing
 def cluster(
     index: IndexArgument,
-    method: MethodOption = ClusterSettings.method,
+    method: Annotated[ClusterMethod | None, kept(_HINT, ClusterSettings.method)] = None,
     k: Annotated[
         str | None,
         typer.Option("--k", "-k", metavar="N|auto", help="Clusters; auto chooses on a validation split."),
     ] = None,
-    over: OverOption = "words",
+    over: OverOption = None,
     distance: DistanceOption = None,
-    start: Annotated[Start, typer.Option(help="The first centres of k-means.")] = ClusterSettings.start,
-    restarts: Annotated[int, typer.Option(metavar="N", help="Of k-means.")] = ClusterSettings.restarts,
-    linkage: Annotated[Linkage, typer.Option(help="For agglomerative.")] = ClusterSettings.linkage,
-    bandwidth: Annotated[float | None, typer.Option(metavar="RADIUS", help="For mean shift.")] = None,
-    sample: SampleOption = ClusterSettings.sample,
-    seed: SeedOption = ClusterSettings.seed,
+    start: Annotated[Start | None, kept("The first centres of k-means.", ClusterSettings.start)] = None,
+    restarts: Annotated[int | None, kept("Of k-means.", ClusterSettings.restarts, "N")] = None,
+    linkage: Annotated[Linkage | None, kept("For agglomerative.", ClusterSettings.linkage)] = None,
+    bandwidth: Annotated[float | None, kept("For mean shift.", metavar="RADIUS")] = None,
+    sample: SampleOption = None,
+    seed: SeedOption = None,
     label: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Measure purity by it.  [default: label, or folders]")
     ] = None,
@@ -66,29 +68,21 @@ def cluster(
     client: "Client | None",
     workers: int | None,
 ) -> None:
-    """Group the keyframes into clusters of like ones."""
+    """Group the keyframes into clusters of like ones.
+
+    Settings that aren't given stay as the index has them.
+    """
     from framesift.pipeline.query.map_clusters import draw_clusters, draw_overview
     from framesift.pipeline.store.snapshot import Snapshot
 
     check_target(sheet, indexes=[index])
     if sheets and sheets.exists() and (not sheets.is_dir() or any(sheets.iterdir())):
         raise UsageError(f"--sheets takes a new or empty folder, and {sheets} is neither.")
+    settings = given(method=method, over=over, distance=distance, sample=sample, seed=seed)
+    settings |= given(start=start, restarts=restarts, linkage=linkage, bandwidth=bandwidth)
+    settings |= given(k=int(k) if k and k.isdecimal() else k)
     summary = pipeline.cluster_keyframes(
-        index,
-        client,
-        method=method,
-        k=int(k) if k and k.isdecimal() else k,
-        over=over,
-        distance=distance,
-        start=start,
-        restarts=restarts,
-        linkage=linkage,
-        bandwidth=bandwidth,
-        sample=sample,
-        seed=seed,
-        label=label,
-        workers=workers,
-        progress=True,
+        index, client, label=label, workers=workers, progress=True, **settings
     )
     snapshot = Snapshot.open(index)
     if listing:
@@ -115,13 +109,13 @@ def regions(
     k: Annotated[
         str, typer.Option("--k", "-k", metavar="N,...", help="How many regions, at each granularity.")
     ] = "2,4,8",
-    method: MethodOption = ClusterSettings.method,
+    method: Annotated[ClusterMethod, typer.Option(help=_HINT)] = ClusterSettings.method,
     colour: Weight = 1,
     texture: Weight = 1,
     position: Weight = 1,
     at: Annotated[str | None, typer.Option(metavar="TIME", help="Seconds or h:mm:ss into a video.")] = None,
     page: Annotated[int, typer.Option(min=1, metavar="N", help="The page of a multi-page picture.")] = 1,
-    seed: SeedOption = ClusterSettings.seed,
+    seed: Annotated[int, typer.Option(metavar="N", help="Another seed gives other regions.")] = 0,
     sheet: SheetOption = None,
     masks: Annotated[Path | None, file_option("Also save each pixel's region.", ".npy")] = None,
     format: FormatOption = "table",
@@ -133,10 +127,10 @@ def regions(
     from framesift.tasks.maps import regions as dividing
     from framesift.tasks.media.query import read_query
 
-    given = k.replace(",", " ").split()
-    if not all(map(str.isdecimal, given)):
+    typed = k.replace(",", " ").split()
+    if not all(map(str.isdecimal, typed)):
         raise UsageError(f"--k takes whole numbers, such as 4 or 2,4,8, not {k!r}.")
-    counts, time = list(dict.fromkeys(map(int, given))), None if at is None else parse_time(at)
+    counts, time = list(dict.fromkeys(map(int, typed))), None if at is None else parse_time(at)
     for target in (sheet, masks):
         check_target(target, files=[file])
     with open_media(file) as opened:

@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
-
 from framesift import pipeline
+from framesift.pipeline.cli.analyses import (
+    given,
+    kept,
+)
 from framesift.pipeline.cli.computing import computing
 from framesift.pipeline.cli.options import FormatOption, IndexArgument
 from framesift.pipeline.cli.output import print_record
@@ -17,17 +19,20 @@ if TYPE_CHECKING:
 def encode(
     index: IndexArgument,
     features: Annotated[
-        Literal["dense", "index"], typer.Option(help="Dense SIFT, or the features that the index holds.")
-    ] = "dense",
-    words: Annotated[int, typer.Option(metavar="N", help="The size of the small vocabulary.")] = 400,
-    levels: Annotated[int, typer.Option(metavar="L", help="The finest level has 2^L × 2^L cells.")] = 2,
-    step: Annotated[int, typer.Option(metavar="4|8|12|16", help="Pixels between dense patches.")] = 8,
-    scales: Annotated[int, typer.Option(metavar="N", help="Sizes of dense patches.")] = 1,
+        Literal["dense", "index"] | None, kept("Dense SIFT, or the features that the index holds.", "dense")
+    ] = None,
+    words: Annotated[int | None, kept("The size of the small vocabulary.", 400, "N")] = None,
+    levels: Annotated[int | None, kept("The finest level has 2^L × 2^L cells.", 2, "L")] = None,
+    step: Annotated[int | None, kept("Pixels between dense patches.", 8, "4|8|12|16")] = None,
+    scales: Annotated[int | None, kept("Sizes of dense patches.", 1, "N")] = None,
     format: FormatOption = "table",
     *,
     client: "Client | None",
     workers: int | None,
 ) -> None:
-    """Store a bag of words and a spatial pyramid for each keyframe."""
-    settings = {"features": features, "words": words, "levels": levels, "step": step, "scales": scales}
+    """Store a bag of words and a spatial pyramid for each keyframe.
+
+    Settings that aren't given stay as the index has them.
+    """
+    settings = given(features=features, words=words, levels=levels, step=step, scales=scales)
     print_record(pipeline.encode(index, client, workers=workers, progress=True, **settings), format)

@@ -6,6 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from framesift import pipeline
+from framesift.pipeline.cli.analyses import (
+    SeedOption,
+    given,
+    kept,
+)
 from framesift.pipeline.cli.computing import computing
 from framesift.pipeline.cli.options import FormatOption, IndexArgument, check_target, picture_option
 from framesift.pipeline.cli.output import print_record, say
@@ -19,17 +24,11 @@ if TYPE_CHECKING:
 @computing
 def topics(
     index: IndexArgument,
-    model: Annotated[
-        Kind | None, typer.Option(help=f"lsa is the baseline.  [default: {TopicSettings.model}]")
-    ] = None,
-    topics: Annotated[
-        int | None, typer.Option(metavar="K", help=f"How many topics.  [default: {TopicSettings.topics}]")
-    ] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Another seed gives other topics.")] = None,
-    iterations: Annotated[
-        int | None, typer.Option(metavar="N", help=f"Of EM, at most.  [default: {TopicSettings.iterations}]")
-    ] = None,
-    tempered: Annotated[bool | None, typer.Option(help="Temper pLSA's EM.  [default: tempered]")] = None,
+    model: Annotated[Kind | None, kept("lsa is the baseline.", TopicSettings.model)] = None,
+    topics: Annotated[int | None, kept("How many topics.", TopicSettings.topics, "K")] = None,
+    seed: SeedOption = None,
+    iterations: Annotated[int | None, kept("Of EM, at most.", TopicSettings.iterations, "N")] = None,
+    tempered: Annotated[bool | None, kept("Hold EM back from overfitting.", "tempered")] = None,
     sheets: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", file_okay=False, help="Draw each topic's keyframes and top words."),
@@ -40,12 +39,14 @@ def topics(
     client: "Client | None",
     workers: int | None,
 ) -> None:
-    """Find the topics of an index with LDA or pLSA. Settings that aren't given stay as the index has them."""
+    """Find the topics of an index with LDA or pLSA.
+
+    Settings that aren't given stay as the index has them.
+    """
     check_target(plot, indexes=[index])
     if plot and model == "lsa":  # found now, not after the index's model is replaced
         raise UsageError("--plot shows how EM converged, and LSA has no EM.")
-    given = {"model": model, "topics": topics, "seed": seed, "iterations": iterations, "tempered": tempered}
-    settings = {name: value for name, value in given.items() if value is not None}
+    settings = given(model=model, topics=topics, seed=seed, iterations=iterations, tempered=tempered)
     print_record(pipeline.topics(index, client, workers=workers, progress=True, **settings), format)
     if sheets or plot:
         _draw(index, sheets, plot)

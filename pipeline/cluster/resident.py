@@ -47,7 +47,7 @@ class Resident(Generic[Block]):
 
     def __init__(self, runner: Runner, load: Callable[[Job], Block], jobs: Sequence[Job]) -> None:
         client = runner.dask_client()
-        self._place = _Cluster(client, load, jobs) if client else _Threads(runner.workers, load, jobs)
+        self._place = _Cluster(client, load, jobs) if client else _Threads(runner, load, jobs)
 
     def __enter__(self) -> Self:
         return self
@@ -94,8 +94,8 @@ def _tree(parts: Iterator[Any], count: int, join: Callable[[list[Any]], Any]) ->
 class _Threads:
     """On one machine, threads share the blocks, and a step costs no scheduling or copying."""
 
-    def __init__(self, workers: int, load: Callable[[Any], Any], jobs: Sequence[Any]) -> None:
-        self._workers = min(workers, len(jobs))
+    def __init__(self, runner: Runner, load: Callable[[Any], Any], jobs: Sequence[Any]) -> None:
+        self._workers = min(runner.workers, len(jobs)) if len(jobs) > 1 else 1  # counting cores loads Dask
         self._executor = ThreadPoolExecutor(self._workers)
         self._blocks = list(self._each(lambda number: load(jobs[number]), len(jobs)))
 

@@ -45,12 +45,18 @@ class State(NamedTuple):
     power: float = 1.0  # Hofmann's β
     holding_out: bool = False
     history: Doubles = np.empty((0, 3))  # for each iteration: objective, held-out log-likelihood, power
+    trials: Doubles = np.empty(0)  # LDA's held-out log-likelihoods, of the iterations before those
     done: bool = False
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "State":
-        scalars = {name: arrays[name].item() for name in ("smoothing", "power", "holding_out", "done")}
-        return cls(table=arrays["table"], prior=arrays["prior"], history=arrays["history"], **scalars)
+        scalars = ("smoothing", "power", "holding_out", "done")
+        values: dict[str, Any] = {name: arrays[name].item() for name in scalars}
+        return cls(**{name: arrays[name] for name in cls._fields} | values)
+
+    @property
+    def iterations(self) -> int:
+        return len(self.trials) + len(self.history)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: np.atleast_1d(value) for name, value in self._asdict().items()}

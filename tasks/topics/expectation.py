@@ -53,7 +53,8 @@ def expect(
     after, evidence = padded(shares), zeros(len(table) * learn, len(prior))
     totals = np.zeros((2, table.shape[1]))
     settings = frozen(padded(prior[None])[0]), bool(variational), np.float32(power), int(rounds)
-    objective = _expect(documents.frozen(), frozen(table), *settings, after, evidence, *totals)
+    room = zeros(3, len(prior)), np.empty((2, len(table) + LANES), np.float32)
+    objective = _expect(documents.frozen(), frozen(table), *settings, after, evidence, *totals, *room)
     log_topics, sizes = totals[:, : len(prior)]
     return after, Statistics(evidence, objective, log_topics, sizes, int(np.count_nonzero(documents.lengths)))
 
@@ -70,9 +71,10 @@ def _expect(
     evidence: Floats,
     log_topics: Doubles,
     sizes: Doubles,
+    room: Floats,
+    fits: Floats,
 ) -> float:
-    logs, weights, sums = np.empty(len(prior), np.float32), np.empty_like(prior), np.empty_like(prior)
-    fits = np.empty((2, len(table) + LANES), np.float32)
+    logs, weights, sums = room[0], room[1], room[2]
     objective = 0.0
     for document, length in enumerate(documents.lengths):
         own, left = shares[document], rounds if length else 0
@@ -126,7 +128,8 @@ def _assign(
     Note each word's fit and count in the rows of `fits`, and give how many are noted.
     """
     width, start, stop = len(weights), documents.starts[document], documents.starts[document + 1]
-    sums[:] = 0
+    for k in range(0, width, LANES):
+        store(sums, k, splat(_ZERO, LANES))
     # Four words at a time hide each other's latency, and share the loads of the weights and sums.
     for at in range(start, stop, 4):
         a, count_a = _entry(documents, at, stop, width)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from framesift.tasks.arrays import Floats
+from framesift.tasks.arrays import Doubles, Floats
 from framesift.tasks.kernels.compiler import frozen, kernel
 from framesift.tasks.kernels.simd import load, store, total, where
 from framesift.tasks.topics.elementary import exp, log
@@ -12,7 +12,8 @@ from framesift.tasks.topics.layout import FLOOR, LANES, zeros
 def maximise(table: Floats, evidence: Floats, topics: int, smoothing: float) -> Floats:
     """P(word | topic) from the expected counts, with `smoothing` added to each."""
     result = zeros(len(table), topics)
-    _maximise(frozen(table), frozen(evidence), topics, np.float32(max(smoothing, FLOOR)), result)
+    room = np.zeros(result.shape[1]), np.zeros(result.shape[1], np.float32)
+    _maximise(frozen(table), frozen(evidence), topics, np.float32(max(smoothing, FLOOR)), *room, result)
     return result
 
 
@@ -26,13 +27,19 @@ def tempered(table: Floats, power: float) -> Floats:
 
 
 @kernel
-def _maximise(table: Floats, evidence: Floats, topics: int, smoothing: np.float32, result: Floats) -> None:
+def _maximise(
+    table: Floats,
+    evidence: Floats,
+    topics: int,
+    smoothing: np.float32,
+    totals: Doubles,
+    scales: Floats,
+    result: Floats,
+) -> None:
     words, width = table.shape
-    totals = np.zeros(width)
     for word in range(words):
         for k in range(width):
             totals[k] += table[word, k] * evidence[word, k] + smoothing
-    scales = np.zeros(width, np.float32)
     for k in range(topics):
         scales[k] = 1 / totals[k]
     for row in range(0, words * width, width):

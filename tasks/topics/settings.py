@@ -1,9 +1,9 @@
 """What a user chooses about a topic model."""
 
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Literal, get_args
+from typing import Literal
 
+from framesift.tasks.checks import check_choice, check_count
 from framesift.tasks.errors import UsageError
 
 Kind = Literal["lda", "plsa", "lsa"]
@@ -18,16 +18,12 @@ class TopicSettings:
     seed: int = 0
     iterations: int = 200  # of EM, at most
     tolerance: float = 1e-4  # EM has converged when an iteration gains fewer nats a word
-    tempered: bool = True  # pLSA only
+    tempered: bool = True  # hold EM back from overfitting: pLSA's by a power, and LDA's by an early stop
 
     def __post_init__(self) -> None:
-        if self.model not in get_args(Kind):
-            raise UsageError(f"The model is one of {', '.join(get_args(Kind))}, not {self.model!r}.")
-        for name, least in ("topics", 1), ("seed", 0), ("iterations", 1):
-            if not isinstance(value := getattr(self, name), Integral) or int(value) < least:
-                raise UsageError(f"{name} is a whole number of at least {least}, not {value!r}.")
-            object.__setattr__(self, name, int(value))
-        if self.topics > MOST_TOPICS:
-            raise UsageError(f"A model has at most {MOST_TOPICS:,} topics, not {self.topics:,}.")
+        check_choice("model", self.model, Kind)
+        check_count("number of topics", self.topics, 1, MOST_TOPICS)
+        check_count("seed", self.seed, 0, 2**63 - 1)
+        check_count("number of iterations", self.iterations, 1, 10**9)
         if not self.tolerance >= 0:
-            raise UsageError(f"tolerance is 0 or more, not {self.tolerance!r}.")
+            raise UsageError(f"The tolerance is 0 or more, not {self.tolerance!r}.")

@@ -22,7 +22,7 @@ def tidy_blocks(runner: Runner, folder: Folder, blocks: Sequence[Piece]) -> list
         return list(blocks)
     jobs = [(small[at : at + 4 * _MOST_SMALL], None) for at in range(0, len(small), 4 * _MOST_SMALL)]
     joined = {piece.name for piece in small}
-    return [piece for piece in blocks if piece.name not in joined] + runner.map(
+    return [piece for piece in blocks if piece.name not in joined] + runner.chores(
         partial(_rewrite, folder), jobs
     )
 
@@ -37,7 +37,7 @@ def erase_rows(runner: Runner, folder: Folder, blocks: Sequence[Piece], live: In
             whole.append(piece)
         elif len(kept) or (piece is blocks[0] and not len(live)):  # an empty one keeps the fields' shapes
             jobs.append(([piece], kept))
-    return whole + runner.map(partial(_rewrite, folder), jobs)
+    return whole + runner.chores(partial(_rewrite, folder), jobs)
 
 
 def _rewrite(folder: Folder, job: tuple[Sequence[Piece], Int64s | None]) -> Piece:

@@ -8,8 +8,9 @@ import numpy as np
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location
 from framesift.pipeline.stages.analyses import vectors as spread
-from framesift.pipeline.stages.analyses.analysing import Method, Options, analyse
-from framesift.pipeline.stages.analyses.batches import Batch, Keyframes, Over
+from framesift.pipeline.stages.analyses.analysing import analyse
+from framesift.pipeline.stages.analyses.batches import Batch, Keyframes
+from framesift.pipeline.stages.analyses.method import Method, Options
 from framesift.pipeline.store.labels import keyframe_labels
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.tasks.arrays import Floats, Int32s
@@ -26,18 +27,19 @@ def cluster_keyframes(
     index: Location,
     client: "Client | None" = None,
     *,
-    over: Over = "words",
     label: str | None = None,
     workers: int | None = None,
     progress: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
-    """Store clusters in an index, and give their summary. `settings` are fields of `ClusterSettings`.
+    """Store clusters in an index, and give their summary.
 
+    `settings` are `over` and the fields of `ClusterSettings`. Those not given stay as the index has them.
     Purity is by the catalogue column that `label` names; by default the one called "label", or else folders.
     """
-    options = spread.options_for(ClusterSettings, over, settings)
-    keyframe_labels(Snapshot.open(index), label)  # a wrong name is found now, not after the work
+    options = spread.options_for(ClusterSettings, index, "clusters", settings)
+    if label:
+        keyframe_labels(Snapshot.open(index), label)  # a wrong name is found now, not after the work
     with Runner(client, workers, progress=progress) as runner:
         snapshot = analyse(runner, index, "clusters", options)
     clusters, model = snapshot.rows("clusters", "cluster")[:, 0], snapshot.analysis("clusters").model
@@ -108,4 +110,6 @@ def _apply(model: Model, options: Options, batch: Batch) -> dict[str, Matrix]:
     return {"cluster": labels[:, None], "distortion": gaps[:, None]}
 
 
-METHOD = Method(_fit, _apply, {}, spread.holder, "Assigning", spread.BLOCK, keeps_pixels=spread.over_pixels)
+METHOD = Method(
+    _fit, _apply, {}, spread.holder, "Assigning", spread.BLOCK, light=True, keeps_pixels=spread.over_pixels
+)

@@ -8,8 +8,9 @@ import numpy as np
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location
 from framesift.pipeline.stages.analyses import vectors as spread
-from framesift.pipeline.stages.analyses.analysing import Method, Options, analyse
-from framesift.pipeline.stages.analyses.batches import Batch, Keyframes, Over
+from framesift.pipeline.stages.analyses.analysing import analyse
+from framesift.pipeline.stages.analyses.batches import Batch, Keyframes
+from framesift.pipeline.stages.analyses.method import Method, Options
 from framesift.tasks.arrays import Floats
 from framesift.tasks.checks import settings_from
 from framesift.tasks.maps import embedding
@@ -24,13 +25,15 @@ def embed(
     index: Location,
     client: "Client | None" = None,
     *,
-    over: Over = "words",
     workers: int | None = None,
     progress: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
-    """Store an embedding in an index, and give its summary. `settings` are fields of `EmbeddingSettings`."""
-    options = spread.options_for(EmbeddingSettings, over, settings)
+    """Store an embedding in an index, and give its summary.
+
+    `settings` are `over` and the fields of `EmbeddingSettings`. Those not given stay as the index has them.
+    """
+    options = spread.options_for(EmbeddingSettings, index, "embedding", settings)
     with Runner(client, workers, progress=progress) as runner:
         snapshot = analyse(runner, index, "embedding", options)
     chosen = {name: options[name] for name in ("method", "over", "distance", "dimensions")}
@@ -79,4 +82,6 @@ def _apply(model: Model, options: Options, batch: Batch) -> dict[str, Matrix]:
     return {"coordinates": embedding.place(model, spread.read(options, batch))}
 
 
-METHOD = Method(_fit, _apply, {}, spread.holder, "Placing", spread.BLOCK, keeps_pixels=spread.over_pixels)
+METHOD = Method(
+    _fit, _apply, {}, spread.holder, "Placing", spread.BLOCK, light=True, keeps_pixels=spread.over_pixels
+)

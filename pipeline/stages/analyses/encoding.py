@@ -8,8 +8,9 @@ import numpy as np
 
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location
-from framesift.pipeline.stages.analyses.analysing import FEATURES, Method, Options, analyse
+from framesift.pipeline.stages.analyses.analysing import analyse, with_held
 from framesift.pipeline.stages.analyses.batches import Batch, Keyframes
+from framesift.pipeline.stages.analyses.method import FEATURES, Method, Options
 from framesift.pipeline.store.analyses import Matrix, Model
 from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.pieces import Piece, PieceReader
@@ -37,9 +38,10 @@ def encode(
 ) -> dict[str, Any]:
     """Store each keyframe's word counts and spatial pyramid, and give a summary.
 
-    `settings` are the fields of `EncodingSettings`: features, words, levels, step and scales.
+    `settings` are the fields of `EncodingSettings`. Those not given stay as the index has them.
     """
-    chosen = settings_from(EncodingSettings, settings, "An encoding")
+    asked = with_held(index, "encoding", settings, {"features": ["step", "scales"]})
+    chosen = settings_from(EncodingSettings, asked, "An encoding")
     if chosen.features == "index" and chosen.grid != EncodingSettings().grid:
         raise UsageError("The step and the scales apply to dense features only.")
     with Runner(client, workers, progress=progress) as runner:

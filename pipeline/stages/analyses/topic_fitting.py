@@ -13,6 +13,7 @@ from framesift.pipeline.cluster.progress import Stage
 from framesift.pipeline.cluster.resident import BlocksLostError, Resident
 from framesift.pipeline.cluster.runner import Runner
 from framesift.tasks.arrays import Floats
+from framesift.tasks.checks import settings_from
 from framesift.tasks.errors import UsageError
 from framesift.tasks.topics import lda, plsa
 from framesift.tasks.topics.blocks import Block, State, even_shares
@@ -59,7 +60,11 @@ def fit_topics(
     A seed gives the same model on any number of workers. If `checkpoint` names a folder, a fit that is
     stopped goes on from there when it is called again.
     """
-    settings, counts = TopicSettings(model, topics, seed, iterations, tolerance, tempered), checked(counts)
+    given = {"iterations": iterations, "tolerance": tolerance, "tempered": tempered}
+    settings = settings_from(
+        TopicSettings, {"model": model, "topics": topics, "seed": seed, **given}, "A topic model"
+    )
+    counts = checked(counts)
     if not counts.nnz or not np.float32(counts.data.max()):
         raise UsageError(f"The counts are empty: none of the {counts.shape[0]:,} documents has a word.")
     corpus = Corpus(Rows.matrix, [Rows.of(counts, rows) for rows in cut(counts)], counts.shape[1])
@@ -84,7 +89,7 @@ def fit(
         saved = checkpoints.latest(len(corpus.parts)) if checkpoints else None
         state = State.from_arrays(saved[0]) if saved else None
         shares = saved[1] if saved else [None] * len(corpus.parts)
-        starts.append(len(state.history) if state else 0)
+        starts.append(state.iterations if state else 0)
         jobs = list(enumerate(zip(corpus.parts, shares, strict=True)))
         try:
             with Resident(runner, partial(_load, corpus.read, settings), jobs) as blocks:
@@ -113,12 +118,12 @@ def _iterated(
         return State(padded(basis), np.zeros(settings.topics))
     method = lda if settings.model == "lda" else plsa
     state = state or method.start(blocks, words, settings)
-    with runner.showing(_STAGE, settings.iterations - len(state.history)) as advance:
-        while not state.done and len(state.history) < settings.iterations:
+    with runner.showing(_STAGE, settings.iterations - state.iterations) as advance:
+        while not state.done and state.iterations < settings.iterations:
             state = method.iterate(blocks, state, settings)
             advance(1)
             if checkpoints and checkpoints.due():
-                checkpoints.save(len(state.history), state.arrays(), blocks.map(_shares, ()))
+                checkpoints.save(state.iterations, state.arrays(), blocks.map(_shares, ()))
     return state
 
 

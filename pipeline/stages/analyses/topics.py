@@ -10,11 +10,11 @@ import numpy as np
 
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location
-from framesift.pipeline.stages.analyses.analysing import RECIPE, Method, Options, analyse
+from framesift.pipeline.stages.analyses.analysing import analyse, with_held
 from framesift.pipeline.stages.analyses.batches import Batch, Keyframes
+from framesift.pipeline.stages.analyses.method import RECIPE, Method, Options
 from framesift.pipeline.store.analyses import Matrix, Model
 from framesift.pipeline.store.checkpoints import Checkpoints
-from framesift.pipeline.store.snapshot import Snapshot
 from framesift.tasks.checks import settings_from
 from framesift.tasks.errors import UsageError
 from framesift.tasks.topics.settings import TopicSettings
@@ -35,10 +35,10 @@ def topics(
 
     `settings` are the fields of `TopicSettings`. Those not given stay as the index has them.
     """
-    held = Snapshot.open(index).analyses.get("topics")
-    chosen = settings_from(TopicSettings, {**(held.settings if held else {}), **settings}, "A topic model")
-    if chosen.model != "plsa" and not settings.get("tempered", True):
-        raise UsageError(f"Only plsa is tempered, and the model is {chosen.model}.")
+    asked = with_held(index, "topics", settings, {"model": ["tempered"]})
+    chosen = settings_from(TopicSettings, asked, "A topic model")
+    if chosen.model == "lsa" and not settings.get("tempered", True):
+        raise UsageError("LSA has no EM to temper.")
     with Runner(client, workers, progress=progress) as runner:
         snapshot = analyse(runner, index, "topics", asdict(chosen))
     model = snapshot.analysis("topics").model
@@ -88,4 +88,6 @@ def _apply(model: Model, options: Options, batch: Batch) -> dict[str, Matrix]:
     return {"topics": TopicModel.from_arrays(options["model"], model).fold_in(batch.vectors("words"))}
 
 
-METHOD = Method(_fit, _apply, asdict(TopicSettings()), lambda _: "encoding", "Folding in", batch=4096)
+METHOD = Method(
+    _fit, _apply, asdict(TopicSettings()), lambda _: "encoding", "Folding in", batch=4096, light=True
+)

@@ -12,8 +12,10 @@ from scipy import sparse
 from framesift.pipeline.cluster.progress import Stage
 from framesift.pipeline.cluster.resident import Resident
 from framesift.pipeline.cluster.runner import Runner
-from framesift.pipeline.stages.analyses.analysing import Options
+from framesift.pipeline.locations import Location
+from framesift.pipeline.stages.analyses.analysing import with_held
 from framesift.pipeline.stages.analyses.batches import HOLDERS, Batch, Keyframes, Over
+from framesift.pipeline.stages.analyses.method import Options
 from framesift.tasks.checks import check_choice, settings_from
 from framesift.tasks.maps.settings import Settings
 from framesift.tasks.maps.vectors import Matrix, Step, Vectors, dense, distinct, prepared, stacked
@@ -24,13 +26,22 @@ Reader = Callable[[], Matrix]
 BLOCK = 4096  # rows
 _WIDEST_DENSE = 1024  # a picture uses so much of a small vocabulary that dense products are quicker
 _MOST_HELD = 600 << 20  # bytes; larger vectors are read again in each pass
+_RESETS = {
+    "method": ["neighbours", "start", "restarts", "linkage", "bandwidth"],
+    "over": ["distance", "bandwidth"],
+    "distance": ["bandwidth"],
+    "k": ["bandwidth"],
+    "bandwidth": ["k"],
+}
 
 
-def options_for(kind: type[Settings], over: str, given: Mapping[str, Any]) -> Options:
+def options_for(kind: type[Settings], index: Location, name: str, given: Mapping[str, Any]) -> Options:
     """Check what a user asks of an index, and complete it."""
+    asked = with_held(index, name, given, _RESETS)
+    over = asked.pop("over", "words")
     check_choice("kind of vector", over, Over)
-    distance = given.get("distance") or ("euclidean" if over == "pixels" else "hellinger")
-    return {"over": over, **asdict(settings_from(kind, {**given, "distance": distance}, "This analysis"))}
+    asked["distance"] = asked.get("distance") or ("euclidean" if over == "pixels" else "hellinger")
+    return {"over": over, **asdict(settings_from(kind, asked, "This analysis"))}
 
 
 def stored_settings(kind: type[Chosen], options: Options) -> Chosen:
@@ -56,7 +67,7 @@ def read(options: Options, batch: Batch) -> Matrix:
 @contextmanager
 def index_vectors(runner: Runner, keyframes: Keyframes, options: Options) -> Iterator[Vectors]:
     drawn = keyframes.sample(options["sample"], 512, options["seed"])
-    parts = runner.map(partial(_keyed, options), drawn, Stage("Sampling", "batches"))
+    parts = runner.chores(partial(_keyed, options), drawn, Stage("Sampling", "batches"))
     by_key = np.argsort(np.concatenate([keys for keys, _ in parts]))  # whatever the order of segments
     sample = stacked([rows for _, rows in parts])[np.random.default_rng(options["seed"]).permutation(by_key)]
     row_bytes = (2 * sample.data.nbytes if sparse.issparse(sample) else sample.nbytes) / sample.shape[0]

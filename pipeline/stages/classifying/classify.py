@@ -12,11 +12,12 @@ import numpy as np
 
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location, real
-from framesift.pipeline.stages.analyses.analysing import SHOWN, Method, Options, analyse
+from framesift.pipeline.stages.analyses.analysing import analyse
 from framesift.pipeline.stages.analyses.batches import Batch
 from framesift.pipeline.stages.analyses.encoding import sample_descriptors
+from framesift.pipeline.stages.analyses.method import SHOWN, Method, Options
 from framesift.pipeline.stages.classifying.examples import Example, Examples
-from framesift.pipeline.stages.classifying.listing import keyframe_examples, list_examples
+from framesift.pipeline.stages.classifying.listing import KeyframeExamples, list_examples
 from framesift.pipeline.stages.classifying.method import Arrays, Classifier, Verdicts, make_classifier
 from framesift.pipeline.stages.classifying.report import report
 from framesift.pipeline.store.analyses import Matrix, Model
@@ -45,6 +46,7 @@ def classify(
     method: str | None = None,
     save: Location | None = None,
     store: bool = True,
+    lazy: bool = False,
     sheet: Location | None = None,
     model_sheet: Location | None = None,
     workers: int | None = None,
@@ -56,6 +58,7 @@ def classify(
     `train` may also be a model that `save` wrote. `options` are those of the method, which defaults to "spm".
     An index as `test` keeps the labels, unless `store` is false. `sheet` gets the confusion matrix, and
     `model_sheet` the method's own picture. Gives `accuracy`, `classes`, `predictions` and `left_out`.
+    With `lazy`, the predictions are a sequence that makes each row when it is read, and not a list.
     """
     saved = read_classifier(train) if str(train).lower().endswith(SUFFIX) else None
     if saved and (method not in (None, saved.method) or options):
@@ -71,7 +74,8 @@ def classify(
     if save:
         check_free(save)
     with Runner(client, workers, progress=progress) as runner:
-        runner.warm_up(partial(sample_descriptors, np.zeros((1, 1), np.uint8), Grid(), 1))
+        if classifier.uses_dense_sift:
+            runner.warm_up(partial(sample_descriptors, np.zeros((1, 1), np.uint8), Grid(), 1))
         training = Examples(runner, []) if saved else _labelled(list_examples(runner, train), train)
         testing = Examples(runner, []) if test is None else list_examples(runner, test)
         _spare_sources([sheet, model_sheet], [training, testing])
@@ -87,6 +91,8 @@ def classify(
     result = report(classifier, trained, examples, verdicts)
     if sheet:
         _draw_confusion(result["predictions"], sheet)
+    if not lazy:
+        result["predictions"] = list(result["predictions"])
     unread = sorted((training.unread | testing.unread).items())
     return {"method": method, **result, "left_out": [{"source": path, "reason": why} for path, why in unread]}
 
@@ -129,7 +135,7 @@ def _digests(examples: Sequence[Example]) -> Int64s:
     return np.frombuffer(b"".join(hashlib.blake2b(path, digest_size=8).digest() for path in paths), np.int64)
 
 
-def _label(classifier: Classifier, model: Arrays, test: Examples) -> tuple[list[Example], Verdicts]:
+def _label(classifier: Classifier, model: Arrays, test: Examples) -> tuple[Sequence[Example], Verdicts]:
     pairs: list[tuple[int, float]] = []
     examples: list[Example] = []
     if test.examples:
@@ -145,14 +151,14 @@ def _pairs(classifier: Classifier, model: Arrays, pictures: Sequence[UInt8s]) ->
 
 def _label_index(
     runner: Runner, index: Location, trained: Trained, test: Examples
-) -> tuple[list[Example], Verdicts]:
+) -> tuple[Sequence[Example], Verdicts]:
     assert test.snapshot
     model = dict(trained.arrays)
     if _SOURCES in model:
         keys = test.snapshot.keys[[example.keyframe for example in test.examples]]
         model[SHOWN] = keys[np.isin(_digests(test.examples), model.pop(_SOURCES))]
     snapshot = analyse(runner, index, "labels", trained.description, model)
-    examples = keyframe_examples(snapshot)
+    examples = KeyframeExamples(snapshot)
     keyframes = np.array([example.keyframe for example in examples])
     return examples, Verdicts(
         *(snapshot.rows("labels", field, keyframes)[:, 0] for field in ("label", "score"))
@@ -162,12 +168,12 @@ def _label_index(
 def _draw_confusion(predictions: Sequence[Mapping[str, Any]], sheet: Location) -> None:
     from framesift.tasks.classifiers.confusion import confusion_picture
 
-    if not (labelled := [row for row in predictions if row["truth"] is not None]):
+    if not (labelled := [(row["truth"], row["label"]) for row in predictions if row["truth"] is not None]):
         logging.getLogger("framesift").warning(
             "The test pictures have no labels, so %s was not drawn.", sheet
         )
         return
-    confusion_picture([row["truth"] for row in labelled], [row["label"] for row in labelled]).save(sheet)
+    confusion_picture(*zip(*labelled, strict=True)).save(sheet)
 
 
 def _apply(model: Model, settings: Options, batch: Batch) -> dict[str, Matrix]:

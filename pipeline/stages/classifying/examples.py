@@ -25,6 +25,7 @@ from framesift.tasks.errors import FramesiftError, UnreadableSourceError
 Result = TypeVar("Result")
 
 _LEAST_SHARD, _MOST_SHARD = 32, 256  # pictures
+_FEW_BYTES = 32 << 20  # a shard's pictures of this size are done before a cluster would have started
 
 
 class Example(NamedTuple):
@@ -54,9 +55,10 @@ class Examples:
     """The training or the test pictures."""
 
     runner: Runner
-    examples: list[Example]
+    examples: Sequence[Example]
     snapshot: Snapshot | None = None  # the index that holds them
     unread: dict[str, str] = field(default_factory=dict)  # why sources were left out; it grows as they fail
+    size: int = 0  # bytes of the files that have to be decoded
 
     @cached_property
     def classes(self) -> list[str]:
@@ -75,7 +77,10 @@ class Examples:
         chosen = [example for example in self.examples if example.source not in self.unread]
         if most is not None:
             chosen = _evenly(chosen, most)
-        size = min(max(-(-len(chosen) // (4 * self.runner.workers)), _LEAST_SHARD), _MOST_SHARD)
+        size = _MOST_SHARD
+        if len(chosen) > _MOST_SHARD or self.size > _FEW_BYTES:
+            least = max(1, min(_LEAST_SHARD, _FEW_BYTES * len(self.examples) // (4 * self.size + 1)))
+            size = min(max(-(-len(chosen) // (4 * self.runner.workers)), least), _MOST_SHARD)
         shards = [chosen[start : start + size] for start in range(0, len(chosen), size)]
         held = self.snapshot
         index = _Index(held.folder, held.manifest.segments, held.firsts) if held else None

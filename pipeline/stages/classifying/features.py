@@ -71,14 +71,15 @@ class Features:
         return [rows[row : row + 1] for row in range(len(pictures))]
 
     def _encode(self, model: Arrays, pictures: Sequence[UInt8s]) -> Rows:
-        from framesift.tasks.encoding.dense import dense_sift
         from framesift.tasks.encoding.pictures import small_pixels
+
+        if self.over == "pixels":
+            return np.array(list(map(small_pixels, pictures)))
+        from framesift.tasks.encoding.dense import dense_sift  # loads Numba
         from framesift.tasks.encoding.pyramid import encode_pictures
         from framesift.tasks.encoding.residuals import Mixture, Pooler
         from framesift.tasks.encoding.words import dense_words
 
-        if self.over == "pixels":
-            return np.array(list(map(small_pixels, pictures)))
         if self.over == "residuals":
             pooler = Pooler(Mixture(*(model[name] for name in Mixture._fields)))
             return np.array([pooler.vector(dense_sift(grey, self._grid)) for grey in pictures])

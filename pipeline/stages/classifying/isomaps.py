@@ -26,10 +26,10 @@ class _Embedded(VectorClassifier):
 
 
 class WeightedIso(_Embedded):
-    def fit(self, vectors: Matrix, labels: Int64s, classes: int) -> Arrays:
+    def fit(self, vectors: Matrix, labels: Int64s) -> Arrays:
         return vlachos.weighted_iso(vectors, labels, self.dimensions)
 
 
 class IsoAda(_Embedded):
-    def fit(self, vectors: Matrix, labels: Int64s, classes: int) -> Arrays:
+    def fit(self, vectors: Matrix, labels: Int64s) -> Arrays:
         return vlachos.iso_ada(vectors, labels, self.dimensions)

@@ -1,5 +1,11 @@
 """List the pictures of a folder, a catalogue or an index, each with its label if it has one."""
 
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location, absolute, exists, file_system, join
 from framesift.pipeline.stages.catalogue import is_catalogue
@@ -7,9 +13,12 @@ from framesift.pipeline.stages.classifying.examples import Example, Examples
 from framesift.pipeline.stages.listing import list_sources
 from framesift.pipeline.store.labels import column_labels, folder_labels, keyframe_labels
 from framesift.pipeline.store.manifest import MARKER
-from framesift.pipeline.store.segment import Segment
+from framesift.pipeline.store.pieces import numbers
 from framesift.pipeline.store.snapshot import Snapshot
+from framesift.pipeline.store.sources import source_rows
 from framesift.tasks.errors import FramesiftError
+
+_SOURCES = 4096  # rows of an index's table that are unpacked at once
 
 
 def list_examples(runner: Runner, location: Location) -> Examples:
@@ -32,7 +41,9 @@ def _files(runner: Runner, location: str) -> Examples:
         labels = column_labels([source.columns for source in usable])
     else:
         labels = folder_labels(paths, location if files.isdir(path) else None)
-    examples = Examples(runner, list(map(Example, paths, labels.spelled())))
+    examples = Examples(
+        runner, list(map(Example, paths, labels.spelled())), size=sum(source.size for source in usable)
+    )
     for source in sources:
         if source.status == "failed":
             examples.leave_out(source.path, source.reason)
@@ -41,15 +52,39 @@ def _files(runner: Runner, location: str) -> Examples:
     return examples
 
 
-def keyframe_examples(snapshot: Snapshot) -> list[Example]:
-    """An index's keyframes, labelled by its catalogue, or else by its folders."""
-    paths, examples = {source.id: source.path for source in snapshot.sources()}, []
-    for keyframe, label in zip(snapshot.live.tolist(), keyframe_labels(snapshot).spelled(), strict=True):
-        row = Segment.row(*snapshot.locate(keyframe))
-        examples.append(Example(paths[row.source], label, row.page, row.time, keyframe))
-    return sorted(examples, key=lambda example: (example.source, example.page or 0, example.time or 0))
+class KeyframeExamples(Sequence[Example]):
+    """An index's keyframes, labelled by its catalogue, or else by its folders. Each is made on demand."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        table, self._live = snapshot.source_table, snapshot.live
+        parts = (source_rows(table.slice(at, _SOURCES)) for at in range(0, len(table), _SOURCES))
+        self._paths = [source.path for part in parts for source in part]
+        ids, self._pages, self._times = (
+            np.concatenate([np.empty(0, np.int64), *(numbers(own.table[name]) for own in snapshot.segments)])[
+                self._live
+            ]
+            for name in ("source", "page", "time")
+        )
+        self._sources = numbers(table["id"]).searchsorted(ids)
+        self._labels = keyframe_labels(snapshot).spelled()
+        ranks = np.argsort(sorted(range(len(self._paths)), key=self._paths.__getitem__))
+        self._order = np.lexsort((self._times, self._pages, ranks[self._sources]))
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def __getitem__(self, place: Any) -> Any:
+        at = self._order[place]
+        page, time = self._pages.item(at), self._times.item(at)
+        return Example(
+            self._paths[self._sources[at]],
+            self._labels[at],
+            None if math.isnan(page) else int(page),
+            None if math.isnan(time) else time,
+            self._live.item(at),
+        )
 
 
 def _keyframes(runner: Runner, snapshot: Snapshot) -> Examples:
     unread = {row["source"]: row["reason"] for row in snapshot.errors() if row["status"] != "partial"}
-    return Examples(runner, keyframe_examples(snapshot), snapshot, unread)
+    return Examples(runner, KeyframeExamples(snapshot), snapshot, unread)

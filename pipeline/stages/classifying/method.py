@@ -52,6 +52,11 @@ class Classifier(ABC):
         """Whether the training pictures could be redrawn from the model."""
         return False
 
+    @property
+    def uses_dense_sift(self) -> bool:
+        """Whether sandboxes should load its kernels as they start."""
+        return False
+
     @abstractmethod
     def train(self, examples: "Examples") -> Arrays:
         """Learn a model. This runs on the driver."""

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
@@ -11,6 +12,29 @@ import numpy as np
 from framesift.pipeline.stages.classifying.examples import Example
 from framesift.pipeline.stages.classifying.method import Classifier, Verdicts
 from framesift.pipeline.store.classifiers import Trained
+
+
+@dataclass(frozen=True)
+class Predictions(Sequence[dict[str, Any]]):
+    """A row for each picture, made on demand, since an index may hold millions."""
+
+    examples: Sequence[Example]
+    truth: Sequence[str | None]
+    names: Sequence[str]
+    verdicts: Verdicts
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return [self[at] for at in range(len(self))[place]]
+        source, _, page, time, _ = self.examples[place]
+        verdict = {
+            "label": self.names[self.verdicts.labels[place]],
+            "score": self.verdicts.scores.item(place),
+        }
+        return {"source": source, "page": page, "time": time, **verdict, "truth": self.truth[place]}
 
 
 def report(
@@ -31,19 +55,7 @@ def report(
             {"label": label, "pictures": sizes[label], "accuracy": hits[label] / sizes[label]}
             for label in sorted(sizes)
         ],
-        "predictions": [
-            {
-                "source": source,
-                "page": page,
-                "time": time,
-                "label": names[label],
-                "score": score,
-                "truth": own,
-            }
-            for (source, _, page, time, _), own, label, score in zip(
-                examples, truth, verdicts.labels.tolist(), verdicts.scores.tolist(), strict=True
-            )
-        ],
+        "predictions": Predictions(examples, truth, names, verdicts),
     }
 
 

@@ -14,6 +14,7 @@ from framesift.tasks.checks import check_count
 from framesift.tasks.classifiers import bayes, svm
 from framesift.tasks.classifiers.preparation import Preparation
 from framesift.tasks.classifiers.vectors import Rows
+from framesift.tasks.maps.vectors import prepared, votes
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Spm(VectorClassifier):
 
     over: Over = "residuals"
 
-    def fit(self, vectors: Rows, labels: Int64s, classes: int) -> Arrays:
+    def fit(self, vectors: Rows, labels: Int64s) -> Arrays:
         return svm.fit_svm(vectors, labels)
 
     def decide(self, model: Arrays, vectors: Rows) -> Verdicts:
@@ -35,6 +36,8 @@ class Spm(VectorClassifier):
 class Neighbours(VectorClassifier):
     """k nearest neighbours by angle, the nearer weighing more. A score is the winner's share of the vote."""
 
+    uses_scikit_learn = False
+
     over: Over = "pyramids"
     prepare: Preparation = "whiten"
     neighbours: int = 10
@@ -43,16 +46,14 @@ class Neighbours(VectorClassifier):
         super().__post_init__()
         check_count("number of neighbours", self.neighbours, 1, 10_000)
 
-    def fit(self, vectors: Floats, labels: Int64s, classes: int) -> Arrays:
+    def fit(self, vectors: Floats, labels: Int64s) -> Arrays:
         return {"vectors": vectors, "labels": labels}
 
     def decide(self, model: Arrays, vectors: Floats) -> Verdicts:
-        from sklearn.neighbors import KNeighborsClassifier
-
         # More would let a small class be outvoted by its size alone.
         count = min(self.neighbours, int(np.median(np.bincount(model["labels"]))))
-        voters = KNeighborsClassifier(count, weights="distance", metric="cosine")
-        return _best(voters.fit(model["vectors"], model["labels"]).predict_proba(vectors))
+        points, voters = (prepared(own, "cosine") for own in (vectors, model["vectors"]))
+        return _best(votes(points, voters, model["labels"], count, power=2))
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class NaiveBayes(VectorClassifier):
 
     over: Over = "pyramids"
 
-    def fit(self, vectors: Rows, labels: Int64s, classes: int) -> Arrays:
+    def fit(self, vectors: Rows, labels: Int64s) -> Arrays:
         return bayes.fit_naive(vectors, labels)
 
     def decide(self, model: Arrays, vectors: Rows) -> Verdicts:
@@ -74,10 +75,12 @@ class NaiveBayes(VectorClassifier):
 class GaussianBayes(VectorClassifier):
     """A score is the best class's probability."""
 
+    uses_scikit_learn = False
+
     over: Over = "pyramids"
     prepare: Preparation = "whiten"
 
-    def fit(self, vectors: Floats, labels: Int64s, classes: int) -> Arrays:
+    def fit(self, vectors: Floats, labels: Int64s) -> Arrays:
         return bayes.fit_gaussian(vectors, labels)
 
     def decide(self, model: Arrays, vectors: Floats) -> Verdicts:

@@ -33,6 +33,7 @@ class VectorClassifier(Classifier):
     """Subclasses get dense float32 vectors, with histograms square-rooted, unless they take raw rows."""
 
     takes_raw_rows: ClassVar[bool] = False  # sparse histograms or bytes, where nothing is to be prepared
+    uses_scikit_learn: ClassVar[bool] = True
 
     over: Over = "words"
     prepare: Preparation = "none"
@@ -58,15 +59,16 @@ class VectorClassifier(Classifier):
         check_count("number of topics", self._features.topics, 2, 1024)
 
     @abstractmethod
-    def fit(self, vectors: Rows, labels: Int64s, classes: int) -> Arrays:
-        """Learn from vectors, on the driver. Every label below `classes` occurs."""
+    def fit(self, vectors: Rows, labels: Int64s) -> Arrays:
+        """Learn from vectors, on the driver. Every label up to the largest occurs."""
 
     @abstractmethod
     def decide(self, model: Arrays, vectors: Rows) -> Verdicts:
         """Judge vectors, in a sandbox."""
 
     def train(self, examples: Examples) -> Arrays:
-        import_module("sklearn")  # if it is missing, say so before the long part
+        if self.uses_scikit_learn:
+            import_module("sklearn")  # if it is missing, say so before the long part
         features, rows, labels = self._features.learn(examples)
         readable, labels = np.unique(labels, return_inverse=True)
         if len(readable) < 2:
@@ -75,7 +77,7 @@ class VectorClassifier(Classifier):
             {} if self.prepare == "none" else learn_preparation(rows, self.prepare, self.components or 64)
         )
         return {
-            **self.fit(self._vectors(rows, preparation), labels, len(readable)),
+            **self.fit(self._vectors(rows, preparation), labels),
             **{_FEATURES + name: array for name, array in features.items()},
             **{_PREPARATION + name: array for name, array in preparation.items()},
             "readable_classes": readable,
@@ -89,6 +91,10 @@ class VectorClassifier(Classifier):
     @property
     def keeps_pixels(self) -> bool:
         return self.over == "pixels"
+
+    @property
+    def uses_dense_sift(self) -> bool:
+        return self.over != "pixels"
 
     @property
     def _features(self) -> Features:

@@ -52,7 +52,7 @@ def rivals(folder, rows):
         f"Time to equal perplexity on ap, against {versions('tomotopy', 'gensim')}, with libraries loaded. "
         "Each row is one fit of ours, and the time at which a rival first did as well."
     )
-    header = ["Our iterations", "Perplexity", "Ours", "tomotopy", "gensim", "Ratio to the faster", "Aim"]
+    header = ["Our fit", "Perplexity", "Ours", "tomotopy", "gensim", "Ratio to the faster", "Aim"]
     table(header, (_rival_row(*run, curves) for run in runs))
 
 
@@ -61,11 +61,10 @@ def _our_runs(training, left_out):
 
     fit_topics(training[:20], iterations=1)
     runs = []
-    for options in {"iterations": 1}, {"iterations": 2}, {"iterations": 5}, {}:
+    for label, options in {"Default": {}, "`tempered=False`": {"tempered": False}}.items():
         start = time.perf_counter()
         model = fit_topics(training, "lda", TOPICS, **options)
         seconds = time.perf_counter() - start
-        label = options.get("iterations", f"{len(model.history)} (default)")
         runs.append((label, perplexity(left_out, model.doc_topic, model.topic_word), seconds))
     return runs
 

@@ -6,9 +6,10 @@ from scipy.sparse import csr_array
 
 from framesift.pipeline import add, build, compact, forget, remove, retrain, verify
 from framesift.pipeline.cluster.runner import Runner
-from framesift.pipeline.stages.analyses import analysing
-from framesift.pipeline.stages.analyses.analysing import Method, analyse
+from framesift.pipeline.stages.analyses import analysing, method, refreshing
+from framesift.pipeline.stages.analyses.analysing import analyse
 from framesift.pipeline.stages.analyses.batches import Keyframes
+from framesift.pipeline.stages.analyses.method import Method
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.tasks.errors import FramesiftError
 from tests.pipeline.archives import write_photos
@@ -31,7 +32,8 @@ def fits(monkeypatch):
         "encoding": Method(fitter("encoding"), centre, {"offset": 0}, lambda _: None, "Toy", batch=2),
         "topics": Method(fitter("topics"), double, {"offset": 0}, lambda _: "encoding", "Toy", batch=3),
     }
-    monkeypatch.setattr(analysing, "_method", methods.__getitem__)
+    for module in analysing, method, refreshing:
+        monkeypatch.setattr(module, "method_of", methods.__getitem__)
     return calls
 
 
@@ -115,7 +117,7 @@ def test_an_analysis_that_fails_names_the_way_out(client, archive, index, fits, 
     first, *others = write_photos(archive, range(2))
     build(others, index, client, settings={"words": 64})
     run(client, index, "encoding")
-    monkeypatch.setattr(analysing._Pass, "_blocks", lambda *_: 1 / 0)
+    monkeypatch.setattr(refreshing.Refresh, "_blocks", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         add(index, first, client)
     assert "framesift forget INDEX encoding" in caplog.text

@@ -53,10 +53,8 @@ def test_the_command_on_fewer_patches_than_words(archive, index, client):
     assert Snapshot.open(index).rows("encoding", "words").sum() == 19 * 14
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [{"words": 1025}, {"levels": -1}, {"step": 6}, {"scales": 0}, {"features": "index", "scales": 2}],
-)
-def test_wrong_settings_are_refused(index, settings):
-    with pytest.raises(UsageError, match=[*settings][-1]):
-        encode(index, **settings)
+def test_wrong_settings_are_refused(archive, index, client):
+    build(write_photos(archive, [0]), index, client)
+    for settings in {"words": 1025}, {"levels": -1}, {"step": 6}, {"features": "index", "scales": 2}:
+        with pytest.raises(UsageError, match=[*settings][-1]):
+            encode(index, **settings)

@@ -16,8 +16,8 @@ from framesift.pipeline import (
     topics,
     verify,
 )
-from framesift.pipeline.stages.analyses import analysing
 from framesift.pipeline.stages.analyses.batches import Keyframes
+from framesift.pipeline.stages.analyses.method import method_of
 from framesift.pipeline.store.snapshot import Snapshot
 from tests.pipeline.archives import write_photos
 from tests.samples import encode_video, panning
@@ -27,7 +27,7 @@ def assert_rows_follow_from_the_models(index):
     snapshot = Snapshot.open(index)
     assert len(snapshot.analyses) == 5
     for name, analysis in snapshot.analyses.items():
-        method = analysing._method(name)
+        method = method_of(name)
         needs = method.needs(analysis.settings)
         batches = Keyframes(snapshot, None if needs == analysing.FEATURES else needs).batches(99)
         fresh = [method.apply(analysis.model, analysis.settings, batch) for batch in batches]

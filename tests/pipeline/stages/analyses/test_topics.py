@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -94,6 +96,32 @@ def test_lsa_can_be_mapped_and_does_not_block_an_add(index, tmp_path, client):
     assert sorted(np.bincount(snapshot.rows("clusters", "cluster")[:, 0])) == [5, 6]
 
 
-def test_only_plsa_can_be_untempered(striped):
-    with pytest.raises(UsageError, match="Only plsa"):
-        topics(striped, tempered=False)
+def test_lsa_cannot_be_untempered(striped):
+    with pytest.raises(UsageError, match="no EM"):
+        topics(striped, model="lsa", tempered=False)
+
+
+def test_settings_stay_unless_they_lose_their_meaning(index, client):
+    def held(name, *keys):
+        return [Index.open(index).snapshot.analysis(name).settings[key] for key in keys]
+
+    assert encode(index, client, step=16)["words"] == 24
+    encode(index, client, features="index")
+    assert held("encoding", "words", "step") == [24, 8]
+    cluster_keyframes(index, client, over="pixels", k=3, restarts=2)
+    cluster_keyframes(index, client, seed=1)
+    assert held("clusters", "over", "distance", "k", "restarts") == ["pixels", "euclidean", 3, 2]
+    cluster_keyframes(index, client, over="words", method="agglomerative")
+    assert held("clusters", "distance", "k", "restarts", "seed") == ["hellinger", 3, 4, 1]
+
+
+def test_small_analyses_load_no_dask_or_scikit_learn_and_start_no_process(index):
+    script = f"""
+import subprocess, sys
+from framesift.pipeline import cluster_keyframes, embed, topics
+subprocess.Popen.__init__ = None
+for analyse in topics, embed, cluster_keyframes:
+    analyse({str(index)!r})
+assert not {{"dask", "sklearn", "matplotlib"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
