@@ -11,7 +11,6 @@ import numpy as np
 
 from framesift.pipeline.locations import Location
 from framesift.pipeline.media import open_media
-from framesift.pipeline.query.geometry import matching_points, stored_query
 from framesift.pipeline.query.hit import Hit, Hits
 from framesift.pipeline.query.topics import Topics
 from framesift.pipeline.store.snapshot import Keyframe, Snapshot
@@ -24,9 +23,9 @@ from framesift.tasks.retrieval.corpus import Corpus
 from framesift.tasks.retrieval.evidence import Fit
 from framesift.tasks.retrieval.keyframe import describe
 from framesift.tasks.retrieval.matching import Sides
-from framesift.tasks.retrieval.outline import outline
+from framesift.tasks.retrieval.outline import matching_points, outline
 from framesift.tasks.retrieval.parts import Ranking
-from framesift.tasks.retrieval.query import Query, make_query
+from framesift.tasks.retrieval.query import Query, make_query, stored_query
 from framesift.tasks.retrieval.ranking import Ranked, best_of_groups, rank
 from framesift.tasks.vocabulary.quantizer import Quantizer
 

@@ -1,4 +1,4 @@
-"""Where the query's box lies in a verified keyframe."""
+"""Where the query's box, and its matching points, lie in a verified keyframe."""
 
 import math
 
@@ -24,19 +24,44 @@ def outline(query: Query, sides: Sides, fit: Fit) -> Doubles:
     """
     x0, y0, x1, y1 = query.box.tolist()
     corners = np.array([[x0, y0, 1], [x1, y0, 1], [x1, y1, 1], [x0, y1, 1]])
-    matches = sides.matches[sides.starts[fit["side"]] : sides.starts[fit["side"] + 1]]
-    points = np.empty((len(matches), 5))
-    points[:, :2], points[:, 4] = query.xy[matches["feature"]], matches["vote"]
-    points[:, 2], points[:, 3] = matches["x"] / POSITION_STEPS, matches["y"] / POSITION_STEPS
-    a, b, c, d, e, f = fit["affine"].tolist()
-    affine, homography = np.array([[a, b, c, d, e, f, 0, 0, 1]] * 2)
-    reach = TOLERANCE * min(math.sqrt(abs(a * e - b * d) * (x1 - x0) * (y1 - y0)), 1)
+    points, reach = _points(query, sides, fit), _reach(query, fit)
+    affine, homography = np.array([[*fit["affine"].tolist(), 0, 0, 1]] * 2)
     flat_support = _refine(points, reach, 6, affine)
     support = _refine(points, reach, 8, homography)
     depths = corners @ homography[6:]
     sane = fit["inliers"] >= MIN_POINTS and 0 < depths.max() < MAX_DEPTH_RATIO * depths.min()
     mapped = corners @ (homography if sane and support > 1.15 * flat_support else affine).reshape(3, 3).T
     return np.asarray(mapped[:, :2] / mapped[:, 2:])
+
+
+def matching_points(query: Query, sides: Sides, fit: Fit) -> Doubles:
+    """The matches that agree with `fit`, strongest first, with no place twice.
+
+    A row is x and y in the query, then in the keyframe, in fractions of that picture's longer side.
+    """
+    points, affine = _points(query, sides, fit), fit["affine"].reshape(2, 3)
+    errors = np.hypot(*(points[:, :2] @ affine[:, :2].T + affine[:, 2] - points[:, 2:4]).T)
+    points = points[errors <= _reach(query, fit)]
+    points = points[np.argsort(-points[:, 4], kind="stable"), :4]
+    for x in 0, 2:
+        _, firsts = np.unique(points[:, x] + 1j * points[:, x + 1], return_index=True)
+        points = points[np.sort(firsts)]
+    return np.asarray(points)
+
+
+def _points(query: Query, sides: Sides, fit: Fit) -> Doubles:
+    """Rows (x, y, u, v, vote): the matches of the fit's side."""
+    matches = sides.matches[sides.starts[fit["side"]] : sides.starts[fit["side"] + 1]]
+    points = np.empty((len(matches), 5))
+    points[:, :2], points[:, 4] = query.xy[matches["feature"]], matches["vote"]
+    points[:, 2], points[:, 3] = matches["x"] / POSITION_STEPS, matches["y"] / POSITION_STEPS
+    return points
+
+
+def _reach(query: Query, fit: Fit) -> float:
+    """How far off an inlier may lie in the keyframe."""
+    (a, b, _, d, e, _), (x0, y0, x1, y1) = fit["affine"].tolist(), query.box.tolist()
+    return TOLERANCE * min(math.sqrt(abs(a * e - b * d) * (x1 - x0) * (y1 - y0)), 1)
 
 
 @kernel

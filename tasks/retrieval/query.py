@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from framesift.tasks.arrays import Box, Doubles, Floats, Int32s, UInt64s
-from framesift.tasks.retrieval.geometry import SCALE_STEPS, angle_steps
+from framesift.tasks.retrieval.corpus import Corpus, words_at
+from framesift.tasks.retrieval.geometry import POSITION_STEPS, SCALE_STEPS, angle_steps
 from framesift.tasks.retrieval.keyframe import Described
 from framesift.tasks.vocabulary.quantizer import Quantizer
 
@@ -34,6 +35,23 @@ def make_query(described: Described, box: Box, quantizer: Quantizer) -> Query:
     origins = np.full(len(words), OWN, np.int32)
     return Query(
         described.xy, smallness, angle_steps(described.angle), words, signatures, origins, np.array(box)
+    )
+
+
+def stored_query(corpus: Corpus, keyframe: int, box: Box) -> Query:
+    """The features that the index holds of a keyframe within `box`, in fractions of its longer side."""
+    postings, rows = corpus.features(keyframe)
+    xy = (postings.positions[rows] / POSITION_STEPS).astype(np.float32)
+    inside = ((box[:2] <= xy) & (xy <= box[2:])).all(axis=1)
+    rows = rows[inside]
+    return Query(
+        xy[inside],
+        postings.poses[rows, 0].astype(np.float32),
+        postings.poses[rows, 1].astype(np.int32),
+        words_at(postings, rows).astype(np.int32).reshape(-1, 1),
+        postings.signatures[rows].reshape(-1, 1, 2),
+        np.full(len(rows), OWN, np.int32),
+        np.array(box),
     )
 
 
