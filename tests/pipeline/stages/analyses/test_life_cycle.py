@@ -17,7 +17,7 @@ from framesift.pipeline import (
     verify,
 )
 from framesift.pipeline.stages.analyses.batches import Keyframes
-from framesift.pipeline.stages.analyses.method import method_of
+from framesift.pipeline.stages.analyses.method import FEATURES, method_of
 from framesift.pipeline.store.snapshot import Snapshot
 from tests.pipeline.archives import write_photos
 from tests.samples import encode_video, panning
@@ -29,7 +29,7 @@ def assert_rows_follow_from_the_models(index):
     for name, analysis in snapshot.analyses.items():
         method = method_of(name)
         needs = method.needs(analysis.settings)
-        batches = Keyframes(snapshot, None if needs == analysing.FEATURES else needs).batches(99)
+        batches = Keyframes(snapshot, None if needs == FEATURES else needs).batches(99)
         fresh = [method.apply(analysis.model, analysis.settings, batch) for batch in batches]
         for field in fresh[0]:
             expected = sparse.vstack([sparse.csr_array(own[field]) for own in fresh]).toarray()

@@ -90,10 +90,10 @@ def test_too_many_topics_do_not_overfit():
 
 
 def test_lda_stops_before_it_overfits():
-    training, left_out = leave_out(planted(400, 2000, 30, length=60)[0])
-    models = [fit_topics(training, "lda", 30, tempered=tempered) for tempered in (True, False)]
+    training, left_out = leave_out(planted(1000, 2000, 20, 40, alpha=0.3)[0])
+    models = [fit_topics(training, "lda", 20, tempered=tempered) for tempered in (True, False)]
     stopped, converged = (perplexity(left_out, model.doc_topic, model.topic_word) for model in models)
-    assert stopped < 0.98 * converged
+    assert stopped < 0.9 * converged
 
 
 def test_lsa_is_the_truncated_svd():
