@@ -12,9 +12,10 @@ from starlette.requests import ClientDisconnect
 
 from framesift.pipeline.locations import Location
 from framesift.pipeline.secrets import redacted
+from framesift.pipeline.stages.decoders import Decoders
 from framesift.pipeline.store.folder import DamagedIndexError
 from framesift.pipeline.text import printable
-from framesift.pipeline.web import browsing, searching, showing
+from framesift.pipeline.web import browsing, decoding, searching, showing
 from framesift.pipeline.web.guard import Guard, refusal
 from framesift.pipeline.web.state import Follower
 from framesift.pipeline.web.uploads import Uploads
@@ -30,7 +31,7 @@ def create_app(index: Location, token: str | None, upload_limit: int) -> FastAPI
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         await app.state.follower.latest()  # starts AnyIO's threads, which would delay the first search
-        with closing(Uploads(upload_limit)) as app.state.uploads:
+        with closing(app.state.decoders), closing(Uploads(upload_limit)) as app.state.uploads:
             yield
 
     app = FastAPI(
@@ -42,7 +43,12 @@ def create_app(index: Location, token: str | None, upload_limit: int) -> FastAPI
         redirect_slashes=False,
         lifespan=lifespan,
     )
-    app.state.follower = Follower(index)
+    app.state.decoders = Decoders(decoding.warm_up)  # first, so that it starts while the kernels load
+    try:
+        app.state.follower = Follower(index)
+    except BaseException:
+        app.state.decoders.close()
+        raise
     app.add_middleware(Guard, token=token)
     for module in searching, showing, browsing:
         app.include_router(module.router)

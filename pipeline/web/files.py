@@ -2,16 +2,20 @@
 
 import os
 import threading
-from typing import BinaryIO
+from collections.abc import Callable
+from typing import BinaryIO, TypeVar
 
 from fastapi import HTTPException, Request
 
 from framesift.pipeline.locations import file_system, open_options, split
+from framesift.pipeline.stages.decoders import Decoders
 from framesift.pipeline.stages.listing import look_up
 from framesift.pipeline.store.sources import Source
 from framesift.pipeline.text import printable
 from framesift.pipeline.web.state import State
 from framesift.pipeline.web.uploads import Upload
+
+Result = TypeVar("Result")
 
 # Held while decoding or searching. One picture can take a gigabyte, so many clients must take turns.
 turn = threading.BoundedSemaphore(min(os.cpu_count() or 1, 4))
@@ -48,7 +52,7 @@ def find_keyframe(state: State, source: Source, at: float | None, page: int) -> 
 def open_file(file: Source | Upload) -> BinaryIO:
     """Open an upload, or a source if it is still the file that was indexed."""
     if isinstance(file, Upload):
-        return file.path.open("rb")
+        return open(file.path, "rb")
     try:
         now = look_up(file.path)
         # A relocated copy may have another time of modification. A link could lead to any file.
@@ -63,3 +67,13 @@ def open_file(file: Source | Upload) -> BinaryIO:
     except Exception as error:  # each fsspec back end has errors of its own
         raise OfflineError(file) from error
     raise OfflineError(file)
+
+
+def decode(
+    request: Request, file: Source | Upload, function: Callable[..., Result], *arguments: object
+) -> Result:
+    """Give `function(the open file, *arguments)`, as a sandbox computes it."""
+    open_file(file).close()  # a source may be offline
+    decoders: Decoders = request.app.state.decoders
+    with turn:
+        return decoders.read(file.path, function, *arguments)

@@ -117,3 +117,11 @@ def place(state: State, keyframe: int, known: Keyframe | query.Hit | None = None
         "duration": None if found.time is None else state.directory.duration(source_id),
         **{name: getattr(found, name) for name in ("page", "time", "start", "end", "width", "height")},
     }
+
+
+_OF_A_HIT = [name for name in Hit.model_fields if name not in Place.model_fields]
+
+
+def hit(state: State, found: query.Hit) -> dict[str, Any]:
+    """The fields of a `Hit`."""
+    return place(state, found.keyframe, found) | {name: getattr(found, name) for name in _OF_A_HIT}

@@ -1,12 +1,12 @@
 """Routes that search, and export what they find."""
 
 from io import StringIO
-from tempfile import SpooledTemporaryFile
-from typing import Annotated, Any, BinaryIO, Literal, cast
+from typing import Annotated, Any, Literal
 
 import anyio
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_json
 
 from framesift.pipeline.query import Hits
 from framesift.pipeline.query.hit import as_table
@@ -14,13 +14,17 @@ from framesift.pipeline.store.sources import Source
 from framesift.pipeline.text import parse_box, write_csv
 from framesift.pipeline.web import schema
 from framesift.pipeline.web.browsing import Text
-from framesift.pipeline.web.files import OfflineError, find_file, find_keyframe, open_file, turn
+from framesift.pipeline.web.files import OfflineError, decode, find_file, find_keyframe, turn
 from framesift.pipeline.web.showing import FILE_BODY
 from framesift.pipeline.web.state import Current, State
+from framesift.pipeline.web.uploads import Upload
+from framesift.tasks.arrays import Box
+from framesift.tasks.media.geometry import PREVIEW_SIDE
+from framesift.tasks.media.query import read_query
 
 router = APIRouter(prefix="/api")
 
-_IN_MEMORY = 16_000_000  # bytes of a query; a larger one waits on disk
+_NO_PREVIEW = 16  # pixels; only topics look at it, and a large one takes time to make and to hand over
 
 
 class Search(BaseModel):
@@ -35,15 +39,11 @@ class Search(BaseModel):
     points: int = Field(0, ge=0, le=200, description="The most matching points to give with a hit.")
     format: Literal["json", "csv", "edl", "otio"] = "json"
 
+    def corners(self) -> Box | None:
+        return None if self.box is None else parse_box(self.box)
+
     def options(self) -> dict[str, Any]:
-        box = None if self.box is None else parse_box(self.box)
-        return {
-            "box": box,
-            "top": self.top,
-            "ranking": self.ranking,
-            "where": self.where,
-            "points": self.points,
-        }
+        return {"top": self.top, "ranking": self.ranking, "where": self.where, "points": self.points}
 
 
 class SearchWithFile(Search):
@@ -53,10 +53,8 @@ class SearchWithFile(Search):
 @router.post("/search", response_model=schema.Found, openapi_extra=FILE_BODY)
 async def search_with_body(request: Request, state: Current, asked: Annotated[Search, Query()]) -> Response:
     """Search with the picture or video in the body, which is not kept."""
-    with SpooledTemporaryFile(_IN_MEMORY) as body:
-        async for chunk in request.app.state.uploads.body(request):
-            body.write(chunk)
-        return await anyio.to_thread.run_sync(_search, state, cast(BinaryIO, body), asked)
+    async with request.app.state.uploads.received(request) as body:
+        return await anyio.to_thread.run_sync(_search, request, state, body, asked)
 
 
 @router.get("/search", response_model=schema.Found)
@@ -64,28 +62,29 @@ def search_with_file(request: Request, state: Current, asked: Annotated[SearchWi
     """Search with a source or an upload. An offline source's nearest keyframe stands in for it."""
     found = find_file(request, state, asked.file)
     try:
-        opened = open_file(found)
+        return _search(request, state, found, asked)
     except OfflineError:
         assert isinstance(found, Source)
         keyframe = find_keyframe(state, found, asked.at, asked.page)
         with turn:
-            hits = state.index.search_keyframe(keyframe, **asked.options())
+            hits = state.index.search_keyframe(keyframe, box=asked.corners(), **asked.options())
         return _answer(state, hits, asked.format, stored=True)
-    with opened:
-        return _search(state, opened, asked)
 
 
-def _search(state: State, file: BinaryIO, asked: Search) -> Response:
+def _search(request: Request, state: State, file: Source | Upload, asked: Search) -> Response:
+    pixels = state.snapshot.settings.features.pixels
+    side = PREVIEW_SIDE if asked.ranking == "topics" else _NO_PREVIEW
+    picture = decode(request, file, read_query, pixels, asked.at, asked.corners(), asked.page, side)
     with turn:
-        hits = state.index.search(file, at=asked.at, page=asked.page, **asked.options())
+        hits = state.index.search_picture(picture, **asked.options())
     return _answer(state, hits, asked.format, stored=False)
 
 
 def _answer(state: State, hits: Hits, format: str, stored: bool) -> Response:
     if format == "json":
-        rows = [vars(hit) | schema.place(state, hit.keyframe, hit) for hit in hits]
-        found = schema.Found.model_validate({"state": state.name, "stored": stored, "hits": rows})
-        return Response(found.model_dump_json(), media_type="application/json")
+        # Checking every point against `schema.Found` would take a part of the search's own time.
+        found = {"state": state.name, "stored": stored, "hits": [schema.hit(state, hit) for hit in hits]}
+        return Response(to_json(found), media_type="application/json")
     text, media_type = (
         (_as_csv(hits), "text/csv") if format == "csv" else (_as_timeline(hits, format), "text/plain")
     )

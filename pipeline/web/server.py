@@ -1,5 +1,6 @@
 """Listen on a port."""
 
+import ctypes
 import re
 import secrets
 import socket
@@ -12,6 +13,8 @@ from framesift.pipeline.locations import Location
 from framesift.pipeline.web.app import create_app
 from framesift.pipeline.web.guard import is_loopback
 from framesift.tasks.errors import FramesiftError, UsageError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def serve(
@@ -34,8 +37,16 @@ def serve(
         )
         name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         ready(f"http://{name}:{listener.getsockname()[1]}/" + (f"#token={made}" if made else ""))
+        _reuse_memory()
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+
+
+def _reuse_memory() -> None:
+    """Have glibc keep one search's memory for the next, which spares it hundreds of page faults."""
+    with suppress(AttributeError, TypeError):  # another C library, or Windows
+        for option, size in (_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 128 << 20):
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,23 +1,17 @@
 """Routes that take a file, and show one as a picture or a video."""
 
-from io import BytesIO
 from typing import Annotated
 
 import anyio
 from fastapi import APIRouter, Query, Request, Response
-from PIL import Image
 
 from framesift.pipeline.store.sources import Source
-from framesift.pipeline.web import schema
+from framesift.pipeline.web import decoding, schema
 from framesift.pipeline.web.browsing import Text
-from framesift.pipeline.web.files import find_file, find_keyframe, find_source, open_file, turn
+from framesift.pipeline.web.files import decode, find_file, find_keyframe, find_source, open_file
 from framesift.pipeline.web.state import Current, State
 from framesift.pipeline.web.uploads import Upload
-from framesift.pipeline.web.video import read_clock, send_video
-from framesift.tasks.media.geometry import PREVIEW_SIDE
-from framesift.tasks.media.probe import probe
-from framesift.tasks.media.query import read_query
-from framesift.tasks.media.stills import count_pages
+from framesift.pipeline.web.video import send_video, video_type
 
 router = APIRouter(prefix="/api")
 
@@ -25,7 +19,6 @@ Moment = Annotated[float | None, Query(ge=0, allow_inf_nan=False, description="S
 Page = Annotated[int, Query(ge=1)]
 
 FILE_BODY = {"requestBody": {"content": {"application/octet-stream": {}}, "required": True}}
-_LARGE_SIDE = 1600
 
 
 class Jpeg(Response):
@@ -39,16 +32,16 @@ class Jpeg(Response):
 async def upload(request: Request, name: Text = "upload") -> schema.File:
     """Keep the picture or video in the body, to show it and to search with it by its id."""
     kept = await request.app.state.uploads.keep(request, name)
-    return await anyio.to_thread.run_sync(_describe_upload, kept, 1)
+    return await anyio.to_thread.run_sync(_describe_upload, request, kept, 1)
 
 
 @router.get("/files/{file}")
 def describe(request: Request, state: Current, file: str, page: Page = 1) -> schema.File:
     """A source or an upload, with the size of `page`."""
     found = find_file(request, state, file)
-    return (
-        _describe_upload(found, page) if isinstance(found, Upload) else _describe_source(state, found, page)
-    )
+    if isinstance(found, Upload):
+        return _describe_upload(request, found, page)
+    return _describe_source(state, found, page)
 
 
 @router.get("/files/{file}/thumbnail", response_class=Jpeg)
@@ -61,11 +54,7 @@ def thumbnail(state: Current, file: str, at: Moment = None, page: Page = 1) -> J
 @router.get("/files/{file}/picture", response_class=Jpeg)
 def picture(request: Request, state: Current, file: str, at: Moment = None, page: Page = 1) -> Jpeg:
     """A large picture of a page or a moment, in any format that can be indexed."""
-    encoded = BytesIO()
-    with open_file(find_file(request, state, file)) as opened, turn:
-        shown = read_query(opened, _LARGE_SIDE**2, at, None, page, _LARGE_SIDE).preview
-        Image.fromarray(shown).save(encoded, "JPEG", quality=88)
-    return Jpeg(encoded.getvalue())
+    return Jpeg(decode(request, find_file(request, state, file), decoding.large_jpeg, at, page))
 
 
 @router.get("/files/{file}/video", response_class=Response)
@@ -77,9 +66,12 @@ def video(request: Request, state: Current, file: str) -> Response:
 
 @router.get("/files/{file}/clock")
 def clock(request: Request, state: Current, file: str) -> schema.Clock:
-    """What a player needs to find a time in the bytes of `/video`."""
-    with open_file(find_file(request, state, file)) as opened:
-        return read_clock(opened)
+    """What a player needs to find a time in the bytes of `/video`, as it may go by their timestamps."""
+    found = find_file(request, state, file)
+    with open_file(found) as opened:
+        states_its_end = video_type(opened) == "video/webm"
+    origin, stated = decode(request, found, decoding.stated_times)
+    return schema.Clock(origin=origin, end=stated if states_its_end else origin + stated)
 
 
 def _describe_source(state: State, source: Source, page: int) -> schema.File:
@@ -93,15 +85,7 @@ def _describe_source(state: State, source: Source, page: int) -> schema.File:
     )
 
 
-def _describe_upload(upload: Upload, page: int) -> schema.File:
-    with open_file(upload) as opened, turn:
-        shown, media = read_query(opened, PREVIEW_SIDE**2, page=page), probe(opened)
-        return schema.File(
-            file=upload.id,
-            name=upload.name,
-            video=media.kind == "video",
-            duration=media.duration,
-            pages=1 if media.kind == "video" else count_pages(opened),
-            width=shown.width,
-            height=shown.height,
-        )
+def _describe_upload(request: Request, upload: Upload, page: int) -> schema.File:
+    if page not in upload.described:
+        upload.described[page] = decode(request, upload, decoding.describe, page)
+    return schema.File(file=upload.id, name=upload.name, **upload.described[page])

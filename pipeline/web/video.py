@@ -4,14 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-import av
 from fastapi import HTTPException
 from fastapi.responses import StreamingResponse
 from starlette.background import BackgroundTask
-
-from framesift.pipeline.web.schema import Clock
-from framesift.tasks.media.container import open_container
-from framesift.tasks.media.faults import decoding
 
 # By the first bytes, never the name: nothing else is sent as it is, least of all HTML or SVG.
 _TYPES = {
@@ -19,13 +14,13 @@ _TYPES = {
     "video/webm": re.compile(rb"\x1a\x45\xdf\xa3"),
 }
 _RANGE = re.compile(r"bytes=(?=.*\d)(\d{0,18})-(\d{0,18})")  # HTTP lets a server ignore any other form
-_CHUNK = 1 << 18
+_CHUNK = 1 << 20
 
 
 def send_video(file: BinaryIO, size: int, wanted: str) -> StreamingResponse:
     """Answer with the bytes that a Range header has `wanted`, and then close `file`."""
     try:
-        media_type, span = _media_type(file.read(8)), _span(wanted, size)
+        media_type, span = video_type(file), _span(wanted, size)
     except BaseException:
         file.close()
         raise
@@ -37,15 +32,8 @@ def send_video(file: BinaryIO, size: int, wanted: str) -> StreamingResponse:
     return StreamingResponse(_chunks(file, start, stop), 206 if span else 200, headers, media_type, closing)
 
 
-def read_clock(file: BinaryIO) -> Clock:
-    """The index counts time from a video's start, but a browser may go by its timestamps."""
-    states_its_end = _media_type(file.read(8)) == "video/webm"
-    with decoding(file) as watched, open_container(watched) as container:
-        origin, stated = ((ticks or 0) / av.time_base for ticks in (container.start_time, container.duration))
-    return Clock(origin=origin, end=stated if states_its_end else origin + stated)
-
-
-def _media_type(head: bytes) -> str:
+def video_type(file: BinaryIO) -> str:
+    head = file.read(8)
     for media_type, pattern in _TYPES.items():
         if pattern.match(head):
             return media_type

@@ -26,7 +26,7 @@ let summary, view, viewKey;
 
 async function route() {
   const address = current();
-  if (address.has("token")) return signIn(address.get("token"));
+  if (address.has("token")) return signIn(address.get("token").replaceAll(" ", "+"));
   if (!summary) return start();
   const asked = address.get("view") ?? (address.has("file") ? "search" : "sources");
   const name = Object.hasOwn(VIEWS, asked) ? asked : "sources";
@@ -71,9 +71,10 @@ async function start() {
 async function signIn(token) {
   history.replaceState(null, "", changed({ token: null }));
   try {
-    await request("session", {}, { method: "POST", headers: { Authorization: `Bearer ${token}` } });
-  } catch {
-    return askForToken("That token was not accepted.");
+    const headers = { Authorization: `Bearer ${encodeURI(token)}` }; // a header can't hold every character
+    await request("session", {}, { method: "POST", headers });
+  } catch (error) {
+    return askForToken(error.status === 401 ? "That token was not accepted." : error.message);
   }
   start();
 }

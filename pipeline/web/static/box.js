@@ -48,12 +48,12 @@ export function drawable(stage, { onstart, ondone }) {
     drag = { event, before: box };
     element.setPointerCapture(event.pointerId);
   };
-  element.onpointermove = (event) =>
-    drag && set(boxAround([drag.event, event].map((at) => stage.fromPointer(at))));
+  const dragged = (event) => boxAround([drag.event, event].map((at) => stage.fromPointer(at)));
+  element.onpointermove = (event) => drag && set(dragged(event));
   element.onpointerup = element.onpointercancel = (event) => {
     if (!drag) return;
     const reach = Math.min(...["clientX", "clientY"].map((axis) => Math.abs(event[axis] - drag.event[axis])));
-    if (event.type === "pointerup" && reach >= LEAST_DRAG) ondone(box);
+    if (event.type === "pointerup" && reach >= LEAST_DRAG) ondone(dragged(event));
     else set(drag.before);
     drag = null;
   };

@@ -4,7 +4,7 @@ import { changed, go } from "./address.js";
 import { filePath, json } from "./api.js";
 import { boxAround, drawBox } from "./box.js";
 import { h, put, svg } from "./dom.js";
-import { hitId, hitLink } from "./hits.js";
+import { focusHit, hitId, hitLink } from "./hits.js";
 import { Player } from "./player.js";
 import { Stage } from "./stage.js";
 import { Panel } from "./states.js";
@@ -72,7 +72,7 @@ export class Detail {
     this.element.close();
     this.#player?.close();
     this.#body.show();
-    document.querySelector(`[data-hit="${hitId(this.#hits[this.#at])}"]`)?.focus();
+    focusHit(this.#hits[this.#at]);
     this.#at = -1;
   }
 

@@ -18,6 +18,10 @@ export function hitLink(hit) {
   return changed({ hit: hitId(hit) });
 }
 
+export function focusHit(hit) {
+  document.querySelector(`[data-hit="${hitId(hit)}"]`)?.focus();
+}
+
 export function drawHits({ hits, stored }, { top, where, ranking }) {
   if (!hits.length) {
     return empty(

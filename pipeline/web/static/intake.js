@@ -36,18 +36,22 @@ export function takeFiles({ limit, interrupt, done }) {
     take(picker.files[0]);
     picker.value = "";
   });
-  addEventListener("paste", (event) => take(event.clipboardData.files[0]));
+  addEventListener("paste", ({ target, clipboardData }) => {
+    // A spreadsheet copies a cell both as text and as a picture.
+    if (target.localName !== "input" || !clipboardData.getData("text")) take(clipboardData.files[0]);
+  });
   addEventListener("hashchange", () => latest?.abort());
   addEventListener("dragover", (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     cover.hidden = false;
   });
-  cover.addEventListener("dragleave", () => (cover.hidden = true));
+  // The cover itself gets no events while a hit is open.
+  addEventListener("dragleave", (event) => event.relatedTarget || (cover.hidden = true));
   addEventListener("drop", (event) => {
+    cover.hidden = true;
     if (!event.dataTransfer.files.length) return;
     event.preventDefault();
-    cover.hidden = true;
     take(event.dataTransfer.files[0]);
   });
 }

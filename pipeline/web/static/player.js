@@ -2,12 +2,15 @@
 
 import { filePath, json, url } from "./api.js";
 import { h } from "./dom.js";
-import { OFFLINE, Stage } from "./stage.js";
+import { Stage } from "./stage.js";
 import { clock } from "./text.js";
 
 const SLIDE = 700; // milliseconds that a keyframe is shown for
 const NUDGE = 0.001; // seconds; a frame's own time may round to the frame before
 const ASTRAY = 0.3; // seconds
+const STEP = 0.04; // seconds, of the slider
+const OFFLINE = "The source is offline or has changed, so the index's thumbnails stand in.";
+const UNSHOWN = "The server cannot show this picture. Choose the same file again.";
 const UNPLAYABLE = "This browser cannot play the format, so keyframes stand in.";
 
 export class Player {
@@ -20,13 +23,13 @@ export class Player {
   #closed = false;
   #note = h("p", { class: "notice", role: "status" });
   #button = h("button", { class: "play", onclick: () => (this.playing ? this.pause() : this.play()) });
-  #slider = h("input", { type: "range", step: 0.04, "aria-label": "Time" });
+  #slider = h("input", { type: "range", step: STEP, "aria-label": "Time" });
   #clock = h("span", { class: "clock" });
 
   /** `onmove` is called whenever the time changes, or playing starts or stops. */
   constructor(file, { time, page }, onmove) {
     Object.assign(this, { file, onmove });
-    this.stage = new Stage(file, () => (this.#note.textContent = OFFLINE));
+    this.stage = new Stage(file, () => (this.#note.textContent = file.source ? OFFLINE : UNSHOWN));
     this.element = h(
       "div",
       { class: "player" },
@@ -58,7 +61,7 @@ export class Player {
   }
 
   play() {
-    if (this.time > this.file.duration - 0.1) this.seek(0, false);
+    if (this.time > (this.file.duration ?? Infinity) - 0.1) this.seek(0, false);
     this.playing = true;
     if (this.#video) this.#video.play().catch(() => {});
     else this.#slides = setInterval(() => this.#nextSlide(), SLIDE);
@@ -81,7 +84,7 @@ export class Player {
   }
 
   #controls() {
-    this.#slider.max = this.file.duration ?? 0;
+    this.#slider.max = Math.max(this.file.duration - STEP / 2, 0); // the very end has no frame
     this.#slider.oninput = () => this.seek(this.#slider.valueAsNumber, false);
     this.#slider.onchange = () => this.seek(this.#slider.valueAsNumber, !this.playing);
     return h("div", { class: "row controls" }, this.#button, this.#slider, this.#clock);

@@ -7,7 +7,7 @@ import { Detail } from "./detail.js";
 import { h, put } from "./dom.js";
 import { exportMenu } from "./export.js";
 import { filterBar, select } from "./filter.js";
-import { drawHits } from "./hits.js";
+import { drawHits, focusHit } from "./hits.js";
 import { chooseButton } from "./intake.js";
 import { Player } from "./player.js";
 import { Panel, empty, failure, loading } from "./states.js";
@@ -70,6 +70,8 @@ class Search {
       top: Number(address.get("top") ?? PAGE_SIZE),
     };
     if (link(asked) !== link(this.#asked)) {
+      const longer = link({ ...asked, top: null }) === link({ ...this.#asked, top: null });
+      const last = longer && this.#hits.at(-1);
       this.#asked = asked;
       this.filter.update(address);
       this.ranking.value = asked.ranking ?? "";
@@ -80,6 +82,7 @@ class Search {
       this.#drawBox();
       this.detail.close();
       await this.#search(asked);
+      if (last) focusHit(last); // "Show more" goes on from where the list ended
     }
     if (link(asked) !== link(this.#asked)) return;
     if (address.has("hit")) this.player.pause();
@@ -97,7 +100,7 @@ class Search {
     const { file, name, source, video, pages } = this.file;
     const hint = video ? "Pause, then drag a box around a thing." : "Drag a box around a thing.";
     const onchange = ({ target }) =>
-      target.reportValidity() && go(changed({ page: target.value, box: null }));
+      target.reportValidity() && go(changed({ page: target.value, box: null, hit: null }));
     const page = h("input", {
       type: "number",
       min: 1,

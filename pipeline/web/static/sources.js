@@ -9,6 +9,7 @@ import { Panel, empty } from "./states.js";
 import { clock, count, position } from "./text.js";
 import { PAGE_SIZE, grid, pager, tile } from "./tiles.js";
 
+const INVITATION = "Drop or paste a picture or video anywhere, or open a source below. Then draw a box.";
 const KINDS = [
   ["", "Stills and videos"],
   ["stills", "Stills"],
@@ -64,8 +65,6 @@ export function sourcesView(_, summary) {
   );
   return { element: h("div", {}, invitation, toolbar, panel.element), update };
 }
-
-const INVITATION = "Drop or paste a picture or video anywhere, or open a source below. Then draw a box.";
 
 function sourceTile(source) {
   if (!source.duration && source.keyframes === 1) return tile(source, { href: searchLink(source) });

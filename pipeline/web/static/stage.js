@@ -3,15 +3,14 @@
 import { imageUrl } from "./api.js";
 import { h, svg } from "./dom.js";
 
-export const OFFLINE = "The source is offline or has changed, so the index's thumbnails stand in.";
-
 export class Stage {
   #image = h("img", { draggable: "false" });
-  #shown;
+  #wanted; // the place whose large picture is to be shown, if any
+  #loading = false;
 
-  /** `file` is the server's description of it. `onoffline` is called if only a thumbnail can be had. */
-  constructor(file, onoffline = () => {}) {
-    Object.assign(this, { file, onoffline });
+  /** `file` is the server's description of it. `onfailure` is called if the large picture can't be had. */
+  constructor(file, onfailure = () => {}) {
+    Object.assign(this, { file, onfailure });
     this.#image.alt = file.name;
     this.layer = svg("svg", { viewBox: `0 0 ${file.width} ${file.height}`, preserveAspectRatio: "none" });
     this.element = h(
@@ -24,13 +23,24 @@ export class Stage {
 
   /** Show the thumbnail at once, and then the source itself if `large`. An upload has no thumbnail. */
   show({ time, page }, large = true) {
-    const place = (this.#shown = { file: this.file.file, time, page });
+    const place = { file: this.file.file, time, page };
     if (this.file.source) this.#image.src = imageUrl("thumbnail", place);
-    if (large || !this.file.source) {
-      const picture = h("img", { src: imageUrl("picture", place) });
-      picture.onload = () => place === this.#shown && (this.#image.src = picture.src);
-      picture.onerror = () => this.file.source && this.onoffline();
-    }
+    this.#wanted = large || !this.file.source ? place : null;
+    if (!this.#loading) this.#load();
+  }
+
+  /** One picture at a time, or dragging a slider would queue a frame to decode for each of its steps. */
+  #load() {
+    const place = this.#wanted;
+    this.#loading = place !== null;
+    if (!place) return;
+    const picture = h("img", { src: imageUrl("picture", place) });
+    picture.onload = picture.onerror = ({ type }) => {
+      if (place !== this.#wanted) return this.#load();
+      this.#loading = false;
+      if (type === "load") this.#image.src = picture.src;
+      else this.onfailure();
+    };
   }
 
   /** Where a point of the original lies in the window. */

@@ -29,7 +29,7 @@ export class Panel {
   element = h("div");
   #latest;
 
-  /** Show what `draw` makes of `fetch`'s result. Resolves to whether that happened. */
+  /** Show what `draw` makes of `fetch`'s result, unless a later request has overtaken it. */
   async load({ doing, failed }, fetch, draw) {
     this.#latest?.abort();
     const { signal } = (this.#latest = new AbortController());
@@ -37,12 +37,10 @@ export class Panel {
     try {
       const result = await fetch({ signal });
       if (!signal.aborted) put(this.element, draw(result));
-      return !signal.aborted;
     } catch (error) {
       const retry = h("button", { onclick: () => location.reload() }, "Try again");
       const mayPass = !error.status || error.status === 401 || error.status >= 500;
       if (!signal.aborted) put(this.element, failure(failed, error, mayPass && retry));
-      return false;
     }
   }
 

@@ -32,10 +32,13 @@ export function polygon(corners, kind = "outline") {
 
 /** Tiles, among which the arrow keys move. */
 export function grid(tiles) {
-  const onkeydown = ({ key, target, altKey, metaKey }) => {
+  const onkeydown = (event) => {
     const across = tiles.filter((each) => each.offsetTop === tiles[0].offsetTop).length;
-    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[key];
-    if (step && !altKey && !metaKey) tiles[tiles.indexOf(target) + step]?.focus();
+    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[event.key];
+    const next = step && !event.altKey && !event.metaKey && tiles[tiles.indexOf(event.target) + step];
+    if (!next) return;
+    event.preventDefault(); // or the page would scroll as well
+    next.focus();
   };
   return h("div", { class: "grid", onkeydown }, tiles);
 }

@@ -11,13 +11,21 @@ from playwright.sync_api import expect
 from tests.pipeline.web.served import IN_FILM, IN_QUERY, MARKUP, chromium, corners, serving, with_poster
 from tests.samples import textured, write_video
 
-TOKEN = "open-sesame"
+TOKEN = "open+sesame"
 
 GIVE_FILE = """([kind, bytes]) => {
   const data = new DataTransfer();
   data.items.add(new File([new Uint8Array(bytes)], "query.png"));
   const [Kind, field] = kind === "drop" ? [DragEvent, "dataTransfer"] : [ClipboardEvent, "clipboardData"];
   document.body.dispatchEvent(new Kind(kind, { [field]: data, bubbles: true, cancelable: true }));
+}"""
+
+PASTE_CELL = """field => {
+  const clipboardData = new DataTransfer();
+  clipboardData.items.add(new File(["its picture"], "cell.png"));
+  clipboardData.setData("text", "1950");
+  field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+  return document.querySelector("main").innerText;
 }"""
 
 expect.set_options(timeout=60_000)
@@ -170,6 +178,20 @@ def test_keyframes_stand_in_for_other_formats_and_offline_sources(page, away):
         expect(page.get_by_text("the index's thumbnails stand in")).to_be_visible()
         expect(verified(page).locator(".title")).to_have_text(["other.jpg"])
         expect(page.locator(".query img")).to_have_js_property("naturalWidth", 256)
+
+
+def test_more_hits_go_on_from_the_last(page):
+    page.get_by_role("link", name="other.jpg").click()
+    page.goto(f"{page.url}&top=2")
+    expect(page.locator(".results .tile")).to_have_count(2)
+    page.get_by_role("link", name="Show more").press("Enter")
+    expect(page.locator(".results .tile").nth(2)).to_be_visible()
+    expect(page.locator(".results .tile").nth(1)).to_be_focused()
+
+
+def test_a_cell_that_is_pasted_into_a_field_is_no_query(page):
+    expect(page.get_by_text("5 sources")).to_be_visible()
+    assert "5 sources" in page.get_by_label("Value").evaluate(PASTE_CELL)
 
 
 def test_failures_are_explained(page, site):

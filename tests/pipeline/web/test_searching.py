@@ -1,4 +1,6 @@
 import csv
+import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -6,6 +8,7 @@ import pytest
 
 from framesift.pipeline.query import Index
 from framesift.pipeline.query.hit import FIELDS
+from framesift.pipeline.web import schema, searching
 from tests.pipeline.web.served import IN_FILM, IN_QUERY, IN_STILL, MARKUP, corners, ids
 
 BOX = ",".join(map(str, IN_QUERY))
@@ -21,6 +24,10 @@ def search(http, site):
     return search
 
 
+def crash(*_):
+    os.kill(os.getpid(), signal.SIGUSR1)  # as fatal as a segmentation fault, and it leaves no core
+
+
 def verified(response):
     return {hit["name"]: hit for hit in response.json()["hits"] if hit["verified"]}
 
@@ -33,6 +40,19 @@ def test_the_api_gives_what_python_gives_to_any_number_of_clients(search, site):
             assert set(verified(response)) == {MARKUP, "film.mp4"}
             found = [[hit[name] for name in fields] for hit in response.json()["hits"]]
             assert found == [[getattr(hit, name) for name in fields] for hit in hits]
+
+
+def test_the_answer_is_as_the_schema_says(search):
+    answer = search(points=5).json()
+    assert schema.Found.model_validate(answer).model_dump() == answer
+
+
+def test_a_file_that_crashes_the_decoder_is_refused_and_the_server_goes_on(search, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(searching, "read_query", crash)
+        response = search()
+    assert response.status_code == 422 and "the decoder crashed" in response.json()["error"]
+    assert set(verified(search())) == {MARKUP, "film.mp4"}
 
 
 def test_hits_are_filtered_by_columns(search):
