@@ -15,7 +15,7 @@ def crop(picture, random):
     """Half of the area, anywhere."""
     across = random.uniform(0.6, 0.83)
     width, height = round(picture.width * across), round(picture.height * 0.5 / across)
-    x, y = random.integers(picture.width - width + 1), random.integers(picture.height - height + 1)
+    x, y = int(random.integers(picture.width - width + 1)), int(random.integers(picture.height - height + 1))
     return picture.crop((x, y, x + width, y + height))
 
 
