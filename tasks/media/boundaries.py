@@ -7,10 +7,11 @@ import numpy as np
 from framesift.tasks.arrays import Doubles, UInt8s
 from framesift.tasks.media.cuts import find_cuts, find_flashes
 from framesift.tasks.media.dissolves import find_dissolves
-from framesift.tasks.media.miniatures import contrasts, luma_of
+from framesift.tasks.media.miniatures import contrasts, ranges
 
 REACH = 4.0  # seconds of video on each side of a boundary that are enough to judge it
-_BLANK_RANGE = 10  # grey levels between the darkest and brightest cell of a blank frame
+_BLANK_RANGE = 9  # grey levels between the darkest and brightest part of a blank frame
+_LEADER = 2.0  # seconds of blank that are a shot however they come and go; less than REACH
 _TOUCHING = 0.1  # seconds between changes that are one transition
 _HOLD = 1.5  # seconds that a fade may rest on a dull frame, such as black with a logo
 _DULL = 0.3  # of the contrast on either side
@@ -46,9 +47,11 @@ def find_boundaries(times: Doubles, miniatures: UInt8s) -> list[int]:
 
 
 def _blank_runs(miniatures: UInt8s) -> list[_Change]:
-    blank = np.ptp(luma_of(miniatures), axis=(1, 2)) <= _BLANK_RANGE
-    runs = np.flatnonzero(np.diff(blank, prepend=False, append=False)).reshape(-1, 2).tolist()
-    return [_Change(start, stop, stop - 1, "blank") for start, stop in runs]
+    """Find the runs of blank frames. Noise may lift some within a run a little over the limit."""
+    spread = ranges(miniatures)
+    dim = np.flatnonzero(np.diff(spread <= 1.5 * _BLANK_RANGE, prepend=False, append=False)).reshape(-1, 2)
+    runs = [(start + np.flatnonzero(spread[start:stop] <= _BLANK_RANGE)).tolist() for start, stop in dim]
+    return [_Change(run[0], run[-1] + 1, run[-1], "blank") for run in runs if run]
 
 
 def _continues(transition: list[_Change], change: _Change, times: Doubles, miniatures: UInt8s) -> bool:
@@ -76,5 +79,8 @@ def _boundaries(transition: list[_Change], times: Doubles) -> list[int]:
         return cuts or [(transition[0].at + transition[-1].at) // 2]
     if len(cuts) == 2 and len(transition) == 3 and times[cuts[1]] - times[cuts[0]] >= _BRIEF:
         return cuts
+    first, stop = blanks[0].first, blanks[-1].at
+    if times[min(stop, len(times) - 1)] - times[first] >= _LEADER:
+        return [frame for frame in (first, stop) if 0 < frame < len(times)]
     # The new shot begins as the picture returns. A video's own fade in or out divides nothing.
-    return [blanks[-1].at] if blanks[-1].first > 0 and blanks[-1].at < len(times) else []
+    return [stop] if blanks[-1].first > 0 and stop < len(times) else []

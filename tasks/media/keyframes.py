@@ -13,7 +13,7 @@ import numpy as np
 
 from framesift.tasks.arrays import UInt8s
 from framesift.tasks.media.frames import Frame
-from framesift.tasks.media.miniatures import distances_from
+from framesift.tasks.media.miniatures import distances_from, is_noise
 from framesift.tasks.picture import Picture
 
 _INTERVAL = 1.0  # seconds between keyframes while the picture changes
@@ -41,6 +41,14 @@ class Candidate:
 
     keyframe: Keyframe
     sharpness: float
+    is_noise: bool
+
+
+class _Offer(NamedTuple):
+    frame: Frame
+    sharpness: float
+    miniature: UInt8s
+    step: float  # from the miniature before
 
 
 class Shortlist:
@@ -49,7 +57,7 @@ class Shortlist:
     def __init__(self, pixels: int, neighbours: bool) -> None:
         self._pixels, self._wants_neighbours = pixels, neighbours
         self._candidates: list[Candidate] = []
-        self._best: tuple[float, Frame] | None = None
+        self._best: _Offer | None = None
         self._run: list[Frame] = []  # held only for the sake of neighbours
         self._previous: UInt8s | None = None
         self._steps = deque([0.0] * 4, maxlen=4)
@@ -61,17 +69,17 @@ class Shortlist:
         may_be_cut = step > _LEAST_JUMP + _JUMP * sorted(self._steps)[-2]
         self._previous = miniature
         self._steps.append(step)
-        if self._best and (may_be_cut or frame.time // _RUN != self._best[1].time // _RUN):
+        if self._best and (may_be_cut or frame.time // _RUN != self._best.frame.time // _RUN):
             self._end_run()
         sharpness = _sharpness(luma)
-        if not self._best or sharpness > self._best[0]:
-            self._best = sharpness, frame
+        if not self._best or sharpness > self._best.sharpness:
+            self._best = _Offer(frame, sharpness, miniature, step)
         if self._wants_neighbours:
             self._run.append(frame)
 
     def take(self, start: float, stop: float) -> list[Candidate]:
         """Hand over the candidates of a range whose frames have all been offered, and forget earlier ones."""
-        if self._best and self._best[1].time < stop:
+        if self._best and self._best.frame.time < stop:
             self._end_run()
         taken = [candidate for candidate in self._candidates if start <= candidate.keyframe.time < stop]
         self._candidates = [candidate for candidate in self._candidates if candidate.keyframe.time >= stop]
@@ -79,7 +87,7 @@ class Shortlist:
 
     def _end_run(self) -> None:
         if self._best:
-            sharpness, frame = self._best
+            frame, sharpness, miniature, step = self._best
             keyframe = Keyframe(frame.time, frame.picture(self._pixels))
             if self._run:
                 at = self._run.index(frame)
@@ -87,7 +95,7 @@ class Shortlist:
                 frames = [self._run[i] for i in sorted(near) if self._run[i].size == frame.size]
                 greys = tuple(other.picture(self._pixels, keyframe.picture.region).grey for other in frames)
                 keyframe = keyframe._replace(neighbours=greys)
-            self._candidates.append(Candidate(keyframe, sharpness))
+            self._candidates.append(Candidate(keyframe, sharpness, is_noise(miniature, step)))
             self._best, self._run = None, []
 
 
@@ -97,15 +105,17 @@ def choose_keyframes(candidates: Sequence[Candidate], boundaries: Sequence[float
     for number, shot in groupby(
         candidates, lambda candidate: bisect_right(boundaries, candidate.keyframe.time)
     ):
-        kept = None
+        kept, kept_noise = None, False
         first, *later = shot
         clean = [first, *(each for each in later if ends[number] - each.keyframe.time > _BLENDED)]
         for _, rivals in groupby(clean, lambda candidate: math.floor(candidate.keyframe.time / _INTERVAL)):
-            keyframe = max(rivals, key=lambda candidate: candidate.sharpness).keyframe
-            look = np.asarray(cv2.cvtColor(keyframe.picture.preview, cv2.COLOR_RGB2GRAY), np.uint8)
+            best = max(rivals, key=lambda candidate: candidate.sharpness)
+            if best.is_noise and kept_noise:  # the snow of an empty tape is new in every frame
+                continue
+            look = np.asarray(cv2.cvtColor(best.keyframe.picture.preview, cv2.COLOR_RGB2GRAY), np.uint8)
             if np.ptp(look) > _BLANK_RANGE and (kept is None or _differ(look, kept)):
-                kept = look
-                yield keyframe
+                kept, kept_noise = look, best.is_noise
+                yield best.keyframe
 
 
 def _sharpness(luma: UInt8s) -> float:

@@ -37,6 +37,20 @@ def distances_from(origin: UInt8s, miniatures: UInt8s) -> Doubles:
     return np.array([cv2.norm(origin, other, cv2.NORM_L1) / LENGTH for other in miniatures])
 
 
+def ranges(miniatures: UInt8s) -> UInt8s:
+    """The spread of each miniature's luma, over cells joined in fours to calm the noise of a tape."""
+    joined = cv2.resize(luma_of(miniatures).reshape(-1, COLUMNS), None, fx=0.5, fy=0.5)
+    return np.asarray(np.ptp(joined.reshape(len(miniatures), -1), axis=1), np.uint8)
+
+
+def is_noise(miniature: UInt8s, step: float) -> bool:
+    """Whether cells resemble neither those below them nor their own in the frame before, `step` away."""
+    luma = luma_of(miniature)
+    contrast = np.abs(luma - luma.mean()).mean()
+    # For pure noise these ratios are √2, and two thirds of that since the step includes chroma.
+    return bool(step > 0.7 * contrast and cv2.absdiff(luma[1:], luma[:-1]).mean() > 1.15 * contrast)
+
+
 def contrasts(miniatures: UInt8s) -> Doubles:
     """The mean deviation of each miniature's luma, on a sample of its cells."""
     cells = luma_of(miniatures)[:, 1::3, 1::3].astype(np.float32)

@@ -8,7 +8,7 @@ from framesift.tasks.errors import UsageError
 from framesift.tasks.media.animation import Animation
 from framesift.tasks.media.faults import decoding
 from framesift.tasks.media.frames import Frame
-from framesift.tasks.media.images import image_format
+from framesift.tasks.media.images import image_format, is_animation
 from framesift.tasks.media.video import Video
 
 _CLOCK_PRECISION = 0.0005  # seconds; times are shown, and typed back, in milliseconds
@@ -17,11 +17,12 @@ _CLOCK_PRECISION = 0.0005  # seconds; times are shown, and typed back, in millis
 @contextmanager
 def open_video(file: BinaryIO) -> Iterator[Video | Animation]:
     """Open `file` for decoding; within the block, decoders' errors become UnreadableSourceError."""
-    with (
-        decoding(file) as watched,
-        closing(Animation(watched) if image_format(watched) else Video(watched)) as video,
-    ):
-        yield video
+    with decoding(file) as watched:
+        is_image = image_format(watched)
+        if is_image and not is_animation(watched):
+            raise UsageError("A still is no video; `framesift search` takes a picture.")
+        with closing(Animation(watched) if is_image else Video(watched)) as video:
+            yield video
 
 
 def frame_at(video: Video | Animation, time: float) -> Frame:

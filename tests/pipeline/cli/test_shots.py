@@ -27,11 +27,13 @@ def test_shots_are_listed_drawn_and_exported(tmp_path):
     [
         (["missing.mp4"], 1, "No such file"),
         (["notes.mp4"], 1, "notes.mp4: not a picture or video"),
+        (["still.jpg"], 2, "A still is no video"),
         (["notes.mp4", "--export", "cuts.xml"], 2, ".csv, .otio or .edl"),
     ],
 )
 def test_a_mistake_gets_one_line(arguments, expected, cause, tmp_path):
     (tmp_path / "notes.mp4").write_text("Some notes.")
+    (tmp_path / "still.jpg").write_bytes(encode_image(textured(0, 160, 120)).read())
     status, output, messages = run("shots", *arguments, cwd=tmp_path)
     assert (status, output, len(messages.splitlines())) == (expected, "", 1)
     assert cause in messages

@@ -65,3 +65,10 @@ def test_a_fade_is_one_boundary(length, hold, level, edit):
 
 def test_a_videos_own_fades_in_and_out_divide_nothing():
     assert boundaries(dissolve(dissolve([BLACK] * 20, FIRST, 15), [BLACK] * 20, 15)) == []
+
+
+def test_a_long_blank_is_a_shot_wherever_it_lies_and_however_noisy():
+    random = np.random.default_rng(0)
+    black = [random.normal(16, 5, (108, 192, 1)).clip(0).astype(np.uint8).repeat(3, 2) for _ in range(100)]
+    film = [*black[:15], *FIRST, *black, *SECOND[:20], *black[:15]]  # the gap is from 21 s to 41 s
+    assert boundaries(film, rate=5) == [15, 105, 205, 225]

@@ -48,6 +48,12 @@ def test_no_keyframe_is_spent_on_black_or_repeated_frames():
     assert 3 <= time < 11
 
 
+def test_snow_gets_one_keyframe_but_a_new_picture_in_every_frame_is_no_snow():
+    snow = np.random.default_rng(0).integers(0, 256, (100, 120, 160, 1), np.uint8).repeat(3, 3)
+    assert len(seconds([snow[0] * 0, *snow])) == 1
+    assert len(seconds([textured(seed, 160, 120) for seed in range(100)])) >= 4
+
+
 def test_a_blank_video_has_one_keyframe_as_a_blank_still_does():
     assert len(seconds([np.zeros((48, 64, 3), np.uint8)] * 100)) == 1
 
