@@ -1,8 +1,8 @@
 """Find which ranges of which sources a clip or montage was cut from."""
 
 import logging
-import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import astuple
 from functools import cache, lru_cache, partial
 
@@ -12,7 +12,7 @@ import numpy as np
 from framesift.pipeline.locations import Location
 from framesift.pipeline.media import open_media
 from framesift.pipeline.query.index import Index
-from framesift.tasks.errors import NothingToMatchError, UnreadableSourceError, UsageError
+from framesift.tasks.errors import NothingToMatchError, UnreadableSourceError
 from framesift.tasks.media.frames import Frame
 from framesift.tasks.media.playback import open_video
 from framesift.tasks.media.probe import Media, probe
@@ -31,9 +31,6 @@ log = logging.getLogger("framesift")
 
 def locate(index: Index, clip: Location) -> list[Piece]:
     """List the traced pieces of `clip` in order. Footage that is not in the index gives none."""
-    clip = os.fspath(clip)
-    if _probe(clip).kind != "video":
-        raise UsageError(f"{clip} is no video; `framesift search` takes a picture.")
     reach = cache(_reach)
 
     @lru_cache(_REELS_HELD)
@@ -62,18 +59,13 @@ def _leads(index: Index, picture: Picture) -> list[Lead]:
 
 
 def _reach(source: str) -> Media | None:
-    try:
-        return _probe(source)
-    except (OSError, UnreadableSourceError):
-        log.warning(f"{source} cannot be read now, so its ranges are right only to about a second.")
-        return None
+    with suppress(OSError, UnreadableSourceError), open_media(source) as file:
+        if (media := probe(file)).kind == "video":
+            return media
+    log.warning(f"{source} cannot be read now, so its ranges are right only to about a second.")
+    return None
 
 
-def _probe(location: str) -> Media:
-    with open_media(location) as file:
-        return probe(file)
-
-
-def _frames(location: str, start: float = 0.0) -> Iterator[Frame]:
+def _frames(location: Location, start: float = 0.0) -> Iterator[Frame]:
     with open_media(location) as file, open_video(file) as video:
         yield from video.frames(start)

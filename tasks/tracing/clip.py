@@ -9,7 +9,7 @@ from framesift.tasks.media.geometry import inside_bars
 from framesift.tasks.tracing.comparison import detail, mismatches
 from framesift.tasks.tracing.strips import Strip
 
-CONTEXT = 4.0  # seconds of a frame's shot, on each side, that help to place it
+_CONTEXT = 4.0  # seconds of a frame's shot, on each side, that help to place it
 _CONTEXT_FRAMES = 10
 _CUT = 0.5  # mismatch between two frames
 _LEAST_JUMP = 0.05  # the same, where it is also sudden
@@ -41,7 +41,7 @@ class Clip:
     def context(self, frame: int) -> Int64s:
         """A few frames around `frame`, out to the nearest jumps."""
         shots = np.cumsum(self.jumps > 0)
-        near = np.flatnonzero((shots == shots[frame]) & (np.abs(self.times - self.times[frame]) <= CONTEXT))
+        near = np.flatnonzero((shots == shots[frame]) & (np.abs(self.times - self.times[frame]) <= _CONTEXT))
         return np.union1d(np.linspace(near[0], near[-1], _CONTEXT_FRAMES).round().astype(int), [frame])
 
     def without_bars(self, frames: Int64s) -> tuple["Clip", Doubles]:

@@ -16,7 +16,7 @@ from framesift.tasks.tracing.strips import Reel, Strip
 
 _STRETCH = 30.0  # seconds of the clip that are held at once
 _SIDE = 96  # pixels along a clip's frame when it is compared
-_SAMPLES = 4  # frames a second that may be searched for; only the first of them always is
+_SAMPLES = 4  # frames a second that may be searched for; one of them always is
 _AS_GOOD = 1.5  # times an alignment's usual cost, up to which it needs no rival
 _SAME_OFFSET = 2.0  # seconds between the offsets that two rough hits give, if they are of one piece
 
@@ -47,7 +47,7 @@ def _sampling(frames: Iterable[Frame], pixels: int, samples: dict[int, Picture])
 def _trace_stretch(clip: Clip, samples: dict[int, Picture], search: Search, reels: Reels) -> list[Piece]:
     alignments: list[Alignment] = []
     offline: dict[int, Lead] = {}
-    regular = list(samples)[_SAMPLES // 2 :: _SAMPLES]
+    regular = list(samples)[_SAMPLES // 2 :: _SAMPLES]  # the rest are for what these leave unexplained
     for frame in regular + [frame for frame in samples if frame not in regular]:
         if frame not in regular and any(np.isfinite(each.costs[frame]) for each in alignments):
             continue
