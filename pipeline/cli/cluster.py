@@ -33,6 +33,8 @@ from framesift.tasks.maps.settings import ClusterMethod, ClusterSettings, Linkag
 if TYPE_CHECKING:
     from distributed import Client
 
+    from framesift.pipeline.store.snapshot import Snapshot
+
 _HINT = "Mean shift takes k only as a hint."
 Weight = Annotated[float, typer.Option(metavar="WEIGHT", help="How much this cue counts.")]
 
@@ -72,7 +74,6 @@ def cluster(
 
     Settings that aren't given stay as the index has them.
     """
-    from framesift.pipeline.query.map_clusters import draw_clusters, draw_overview
     from framesift.pipeline.store.snapshot import Snapshot
 
     check_target(sheet, indexes=[index])
@@ -96,6 +97,13 @@ def cluster(
         for rows in filter(None, [summary["validation"], sizes] if format == "table" else []):
             print()
             print_rows(rows, list(rows[0]), format)
+    if sheet or sheets:
+        _draw_clusters(snapshot, sheet, sheets)
+
+
+def _draw_clusters(snapshot: "Snapshot", sheet: Path | None, sheets: Path | None) -> None:
+    from framesift.pipeline.query.map_clusters import draw_clusters, draw_overview
+
     if sheet:
         draw_overview(snapshot).save(sheet)
     if sheets:

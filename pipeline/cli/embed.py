@@ -51,7 +51,6 @@ def embed(
 
     Settings that aren't given stay as the index has them.
     """
-    from framesift.pipeline.query.map import Map
     from framesift.pipeline.store.snapshot import Snapshot
 
     check_target(sheet, indexes=[index])
@@ -65,4 +64,6 @@ def embed(
     else:
         print_summary(summary, format)
     if sheet:
+        from framesift.pipeline.query.map import Map
+
         Map(snapshot).draw().save(sheet)

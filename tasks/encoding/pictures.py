@@ -9,11 +9,12 @@ from framesift.tasks.arrays import UInt8s
 from framesift.tasks.errors import UnreadableSourceError
 from framesift.tasks.media.geometry import PREVIEW_SIDE, resize, scale_box
 from framesift.tasks.media.probe import probe
-from framesift.tasks.media.stills import read_pages
+from framesift.tasks.media.stills import count_pages, read_page, read_pages
 from framesift.tasks.media.thumbnails import encode_thumbnail
 from framesift.tasks.picture import Picture
 
 SMALL_SIZE = 32, 32
+_PIXELS = (2 * PREVIEW_SIDE) ** 2  # at which a still is decoded
 
 
 def decode_thumbnail(jpeg: bytes) -> UInt8s:
@@ -32,9 +33,13 @@ def as_in_thumbnail(picture: Picture) -> UInt8s:
     return whole[y0:y1, x0:x1]
 
 
-def read_as_thumbnail(file: BinaryIO, name: str) -> UInt8s:
-    """The first page of a still."""
+def read_as_thumbnails(file: BinaryIO, name: str, most: int | None = None) -> dict[int | None, UInt8s]:
+    """The pages of a still by number, or `most` of them at even steps. An only page has no number."""
     media = probe(file, name)
     if media.kind != "still":
         raise UnreadableSourceError(media.reason or "a video; build an index of it, and classify that")
-    return as_in_thumbnail(next(read_pages(file, (2 * PREVIEW_SIDE) ** 2)))
+    if most and (count := count_pages(file)) > most:
+        pages = (1 + (2 * step + 1) * count // (2 * most) for step in range(most))
+        return {page: as_in_thumbnail(read_page(file, _PIXELS, page, None)) for page in pages}
+    greys = list(map(as_in_thumbnail, read_pages(file, _PIXELS)))
+    return dict(enumerate(greys, 1)) if len(greys) > 1 else {None: greys[0]}

@@ -14,7 +14,7 @@ from framesift.pipeline import classify
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.stages.classifying.constellation import Constellations
 from framesift.pipeline.stages.classifying.constellation_training import train_category
-from framesift.tasks.encoding.pictures import read_as_thumbnail
+from framesift.tasks.encoding.pictures import read_as_thumbnails
 from framesift.tasks.objects.constellation import best_hypotheses, log_ratios
 from framesift.tasks.objects.regions import find_regions, join
 from tests.benchmarks.measure import Stopwatch
@@ -147,7 +147,8 @@ def speed(data, work):
     def regions(kind):
         files = [file for file, _ in cut(data, work, [kind], 0)]
         with clock(kind):
-            return join([find_regions(read_as_thumbnail(BytesIO(f.read_bytes()), f.name)) for f in files])
+            greys = (read_as_thumbnails(BytesIO(file.read_bytes()), file.name)[None] for file in files)
+            return join(list(map(find_regions, greys)))
 
     def row(kind):
         ours = regions(kind)

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -29,7 +29,7 @@ _FEW_BYTES = 32 << 20  # a shard's pictures of this size are done before a clust
 
 
 class Example(NamedTuple):
-    """A still, or a keyframe of an index."""
+    """A still, one of its pages once it is read, or a keyframe of an index."""
 
     source: str
     label: str | None
@@ -67,7 +67,7 @@ class Examples:
     def describe(
         self, function: Callable[[UInt8s], Result], stage: str, most: int | None = None
     ) -> Described[Result]:
-        """Run a picklable function on each grey picture, or on `most`, drawn evenly from the classes."""
+        """Run a picklable function on each grey picture, or on about `most`, taken evenly by class."""
         return self.describe_batches(partial(_each, function), stage, most)
 
     def describe_batches(
@@ -75,6 +75,7 @@ class Examples:
     ) -> Described[Result]:
         """As `describe`, for a function that takes several pictures and gives a result for each."""
         chosen = [example for example in self.examples if example.source not in self.unread]
+        pages = None if most is None else -(-most // max(len(chosen), 1))  # of each file
         if most is not None:
             chosen = _evenly(chosen, most)
         size = _MOST_SHARD
@@ -85,7 +86,7 @@ class Examples:
         held = self.snapshot
         index = _Index(held.folder, held.manifest.segments, held.firsts) if held else None
         outcomes = self.runner.map_shards(
-            partial(_describe, function, index), shards, Stage(stage, "pictures")
+            partial(_describe, function, index, pages), shards, Stage(stage, "pictures")
         )
         results, examples = [], []
         for outcome in outcomes:
@@ -127,32 +128,41 @@ class _Index(NamedTuple):
     firsts: list[int]
 
 
+Read = tuple[Example, UInt8s | _Unread]
+
+
 def _describe(
-    function: Callable[[Sequence[UInt8s]], Sequence[Result]], index: _Index | None, shard: Sequence[Example]
+    function: Callable[[Sequence[UInt8s]], Sequence[Result]],
+    index: _Index | None,
+    pages: int | None,
+    shard: Sequence[Example],
 ) -> list[tuple[Example, Result | _Unread]]:
-    pictures = list(_thumbnails(index, shard) if index else map(_read, shard))
-    readable = [picture for picture in pictures if not isinstance(picture, _Unread)]
-    results = iter(function(readable) if readable else [])
-    return [
-        (example, picture if isinstance(picture, _Unread) else next(results))
-        for example, picture in zip(shard, pictures, strict=True)
-    ]
+    pictures = _thumbnails(index, shard) if index else _pages(shard, pages)
+    described: list[tuple[Example, Result | _Unread]] = []
+    while batch := list(islice(pictures, _MOST_SHARD)):  # a file may have thousands of pages
+        readable = [grey for _, grey in batch if not isinstance(grey, _Unread)]
+        results = iter(function(readable) if readable else [])
+        described += [(own, grey if isinstance(grey, _Unread) else next(results)) for own, grey in batch]
+    return described
 
 
-def _thumbnails(index: _Index, shard: Sequence[Example]) -> Iterator[UInt8s | _Unread]:
+def _thumbnails(index: _Index, shard: Sequence[Example]) -> Iterator[Read]:
     from framesift.tasks.encoding.pictures import decode_thumbnail
 
     segment = cache(lambda number: Segment(index.folder, index.segments[number]))
     for example in shard:
         at = bisect_right(index.firsts, example.keyframe) - 1
-        yield decode_thumbnail(segment(at).thumbnail(example.keyframe - index.firsts[at]))
+        yield example, decode_thumbnail(segment(at).thumbnail(example.keyframe - index.firsts[at]))
 
 
-def _read(example: Example) -> UInt8s | _Unread:
-    from framesift.tasks.encoding.pictures import read_as_thumbnail
+def _pages(shard: Sequence[Example], most: int | None) -> Iterator[Read]:
+    from framesift.tasks.encoding.pictures import read_as_thumbnails
 
-    try:
-        with opened(example.source, example) as file:
-            return read_as_thumbnail(file, split(example.source)[1])
-    except UnreadableSourceError as error:
-        return _Unread(str(error))
+    for example in shard:
+        try:
+            with opened(example.source, example) as file:
+                pages = read_as_thumbnails(file, split(example.source)[1], most)
+        except UnreadableSourceError as error:
+            yield example, _Unread(str(error))
+        else:
+            yield from ((example._replace(page=page), grey) for page, grey in pages.items())

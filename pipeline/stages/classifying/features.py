@@ -54,10 +54,12 @@ class Features:
         return Grid(self.encoding.step, self.encoding.scales, _PIXELS)
 
     def _learn_vocabulary(self, examples: Examples) -> Arrays:
-        each = -(-SAMPLED_A_WORD * self.encoding.words // min(len(examples.examples), _SAMPLED_PICTURES))
+        count = min(len(examples.examples), _SAMPLED_PICTURES)
+        each = -(-SAMPLED_A_WORD * self.encoding.words // count)
         job = partial(sample_descriptors, grid=self._grid, count=each)
         sample = np.concatenate(examples.describe(job, "Sampling", _SAMPLED_PICTURES).results)
-        return examples.runner.call(self._vocabulary, sample)
+        stride = -(-len(sample) // (each * count))  # above 1 if files have several pages
+        return examples.runner.call(self._vocabulary, np.ascontiguousarray(sample[::stride]))
 
     def _vocabulary(self, sample: UInt8s) -> Arrays:
         from framesift.tasks.encoding.residuals import learn_mixture

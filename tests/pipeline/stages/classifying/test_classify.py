@@ -104,6 +104,23 @@ def test_catalogues_give_labels_to_files_and_to_an_index(data, tmp_path, index, 
         assert [row["reason"] for row in result["left_out"]] == ["has no label"] * 5
 
 
+def test_every_page_of_a_scan_counts_as_it_does_in_an_index(data, archive, index, client, monkeypatch):
+    monkeypatch.setattr("framesift.pipeline.stages.classifying.features._SAMPLED_PICTURES", 6)
+    for label in GRAINS:
+        paths = sorted((data / "train" / label).iterdir())
+        pages = [
+            Image.fromarray(np.asarray(Image.open(path).convert("L"), np.uint16) * 257) for path in paths
+        ]
+        (archive / label).mkdir()
+        pages[0].save(archive / label / "book.tif", save_all=True, append_images=pages[1:])
+    build(archive, index, client, settings={"words": 64})
+    files, keyframes = (classify(archive, test, client, lazy=True, **QUICK) for test in (archive, index))
+    assert [row["page"] for row in files["predictions"][:]] == [1, 2, 3, 4, 5] * 3
+    assert files["accuracy"] == 1
+    for one, other in zip(files["predictions"], keyframes["predictions"], strict=True):
+        assert one == {**other, "score": pytest.approx(other["score"], abs=0.1)}
+
+
 def test_labels_that_differ_only_in_case_are_pointed_out(data, tmp_path, client, caplog):
     (tmp_path / "train.csv").write_text(f"path,label\n{data}/train/down,Bark\n{data}/test/down,bark")
     classify(tmp_path / "train.csv", None, client, over="pixels", save=tmp_path / "m.npz")
