@@ -38,7 +38,8 @@ class Video:
         self._stated = (self._container.duration or 0) / av.time_base  # the length, by the header
         if self._format in _STATING_THEIR_END and self._stated > self._origin:
             self._stated -= self._origin
-        self.rate = Fraction(self._stream.guessed_rate or 25)
+        rate = self._stream.guessed_rate or 25
+        self.rate = Fraction(rate.numerator, rate.denominator)
         self._period = 1 / float(self.rate)
         self._display: Display | None = None
         # A container that states another pixel aspect than the codec does overrules it.
