@@ -136,12 +136,8 @@ def _tighten(points: Doubles, bases: Doubles, affine: Doubles) -> float:
             break
         mx, my, mu, mv = mx / total, my / total, mu / total, mv / total
         xx, yy = xx / total - mx * mx, yy / total - my * my
-        xu, yu, xv, yv = (
-            xu / total - mx * mu,
-            yu / total - my * mu,
-            xv / total - mx * mv,
-            yv / total - my * mv,
-        )
+        xu, yu = xu / total - mx * mu, yu / total - my * mu
+        xv, yv = xv / total - mx * mv, yv / total - my * mv
         a = b = d = e = 0.0
         for base in range(2):  # they take any point in orthogonal directions, so each is fitted alone
             p, q, r, s = bases[base, 0], bases[base, 1], bases[base, 2], bases[base, 3]

@@ -5,7 +5,7 @@ import numpy as np
 
 from framesift.tasks.arrays import Doubles, UInt8s
 from framesift.tasks.copies.links import Role
-from framesift.tasks.copies.look import Look, margin_of, sampled, zoom_of
+from framesift.tasks.copies.look import Look, margin_of, median, sampled, zoom_of
 
 MAX_ENLARGEMENT = 1.02
 NOISE = 4  # times the difference that a tenth of the pixels exceed
@@ -32,7 +32,7 @@ def _differs(outer: UInt8s, inner: UInt8s, transform: Doubles) -> bool:
     inside = cv2.warpAffine(
         np.ones(outer.shape[:2], np.uint8), transform[:2], inner.shape[1::-1], None, flags
     )
-    expected = np.full_like(inner, margin_of(inner))
+    expected = np.tile(margin_of(inner), (*inner.shape[:2], 1))
     cv2.copyTo(sampled(outer, transform, inner.shape), inside, expected)
     # A JPEG keeps colour too coarsely to compare it pixel by pixel.
     colours = (cv2.blur(cv2.cvtColor(pixels, cv2.COLOR_BGR2YCrCb), (9, 9)) for pixels in (expected, inner))
@@ -44,8 +44,10 @@ def _differs(outer: UInt8s, inner: UInt8s, transform: Doubles) -> bool:
         for pixels in (expected, inner)
     )
     difference = cv2.absdiff(first, second)
-    noise = np.clip(NOISE * np.quantile(difference[::4, ::4], 0.9), LEAST_DIFFERENCE, MOST_DIFFERENCE)
-    resampled = not np.allclose(transform @ [*inner.shape[1::-1], 1], [*inner.shape[1::-1], 1], atol=0.1)
+    sample = np.sort(difference[::4, ::4], axis=None, kind="stable")
+    noise = min(max(NOISE * int(sample[len(sample) * 9 // 10]), LEAST_DIFFERENCE), MOST_DIFFERENCE)
+    corner = [*inner.shape[1::-1], 1]
+    resampled = np.abs(transform @ corner - corner).max() > 0.1
     slip = cv2.morphologyEx(first, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     return bool(cv2.addWeighted(difference, 1, slip, -SLIP * resampled, 0).max() > noise)
 
@@ -54,10 +56,11 @@ def _has_seam(outer: UInt8s, inner: UInt8s, transform: Doubles) -> bool:
     """Whether `outer` changes sharply just beyond a side of `inner`, which is then framed, and no crop."""
     shift = np.array([[1, 0, -PAD], [0, 1, -PAD], [0, 0, 1]])
     padded = sampled(outer, transform @ shift, (inner.shape[0] + 2 * PAD, inner.shape[1] + 2 * PAD))
-    for turns in range(4):
-        beyond, within, deeper = np.rot90(padded, turns)[[0, 2 * PAD, 4 * PAD], PAD:-PAD].astype(np.int16)
-        edge = np.rot90(inner, turns)[0]  # a border that both have is no seam
-        across = np.minimum(np.abs(beyond - within), np.abs(beyond - edge))
-        if np.median(across) > SEAM * (np.median(np.abs(within - deeper)) + 1):
+    edges = inner[0], inner[-1], inner[:, 0], inner[:, -1]
+    for side, edge in zip((padded, padded[::-1], padded.T, padded.T[::-1]), edges, strict=True):
+        lines = side.take([0, 2 * PAD, 4 * PAD], axis=0, mode="clip")
+        beyond, within, deeper = lines[:, PAD:-PAD].astype(np.int16)
+        across = np.minimum(np.abs(beyond - within), np.abs(beyond - edge))  # a border of both is no seam
+        if median(across) > SEAM * (median(np.abs(within - deeper)) + 1):
             return True
     return False

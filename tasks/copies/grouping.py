@@ -6,9 +6,7 @@ from collections.abc import Iterable, Sequence
 from framesift.tasks.arrays import Box
 from framesift.tasks.copies.links import WHOLE, Link, Role
 
-MIN_OVERLAP = (
-    0.35  # with a group's best; so a crop to half belongs, and a collage of several pictures doesn't
-)
+MIN_OVERLAP = 0.35  # with a group's best; so a crop to half belongs, and a collage of several doesn't
 MIN_COMMON = 0.04  # of the best, which all members must show; the two halves of a diptych have none
 COMPRESSED = 2.5  # a file that is this many times smaller than another has lost what thumbnails don't show
 FAITHFUL, FAITHFUL_TURNED = 0.55, 0.35  # of their features, which two good copies of one size share

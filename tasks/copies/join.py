@@ -157,9 +157,5 @@ def _offer(shortlist: Candidates, other: Candidate, score: float) -> None:
 
 @routine
 def _place(place: Candidate, other: Candidate, score: float) -> None:
-    place.keyframe, place.shot, place.standing, place.score = (
-        other.keyframe,
-        other.shot,
-        other.standing,
-        score,
-    )
+    place.keyframe, place.shot = other.keyframe, other.shot
+    place.standing, place.score = other.standing, score

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from framesift.tasks.arrays import Floats, UInt8s
+from framesift.tasks.copies.look import median
 
 CELLS = 14  # along each side
 SMALLEST_CELL = 4  # pixels
@@ -14,6 +15,8 @@ BLUR = 0.9  # pixels; finer detail is the thumbnail's own compression
 FAINT, PLAIN = 0.5, 6.0  # squared gradients at which there is some detail, and too much to be noise
 OTHER_TONE = 25  # grey levels
 FEWEST_CELLS = 6
+LEAST_DETAIL, MOST_CHANGE = 1.5, 16  # grey levels: over a whole picture, and at any spot of its copy
+MOST_NOISE = 0.3  # of its detail
 
 
 class Likeness(NamedTuple):
@@ -33,25 +36,37 @@ def likeness(first: UInt8s, second: UInt8s, mask: UInt8s) -> Likeness | None:
     alike = (correlation > 0.7) & (np.minimum(detail, other_detail) > FAINT)
     if np.count_nonzero(alike) < FEWEST_CELLS:
         return None
-    gain = np.median(np.sqrt(other_detail[alike] / detail[alike]))
+    gain = median(np.sqrt(other_detail[alike] / detail[alike]))
     detail, other_detail = detail * gain, other_detail / gain
-    weaker, similarity = np.minimum(detail, other_detail), 2 * shared / (detail + other_detail + 1e-6)
+    weaker, stronger = np.minimum(detail, other_detail), np.maximum(detail, other_detail)
+    similarity = 2 * shared / (detail + other_detail + 1e-6)
     agrees = (similarity > 0.7) & (weaker > FAINT)
     if np.count_nonzero(agrees) < FEWEST_CELLS:
         return None
     shading = _unexplained(tone, other_tone - gain * tone, agrees)
-    differs = (similarity < 0.5) & (np.maximum(detail, other_detail) > PLAIN)
+    differs = (similarity < 0.5) & (stronger > PLAIN)
     clashes = differs | (~agrees & (shading > OTHER_TONE))
-    related = (correlation > 0.5) & (weaker > FAINT) & (
-        4 * weaker > np.maximum(detail, other_detail)
-    ) | agrees
+    related = agrees | (correlation > 0.5) & (weaker > np.maximum(FAINT, stronger / 4))
     return Likeness(
         float(centrality[agrees].sum() / centrality[agrees | clashes].sum()),
         float(agrees.mean()),
         float(np.quantile(1 - correlation[related], 0.5, weights=weaker[related], method="inverted_cdf")),
-        float(np.median(shading[related])),
+        median(shading[related]),
         float(np.sort(shading)[len(shading) * 9 // 10]),
     )
+
+
+def equal_as_wholes(first: UInt8s, second: UInt8s) -> bool:
+    """Whether two pictures that aren't blank differ only as resizing and compression make them."""
+    size = np.minimum(first.shape, second.shape)[::-1].tolist()
+    a, b = (
+        cv2.GaussianBlur(cv2.resize(grey.astype(np.float32), size, interpolation=cv2.INTER_AREA), (0, 0), 0.8)
+        for grey in (first, second)
+    )
+    detail = min((grey - cv2.GaussianBlur(grey, (0, 0), 2)).std() for grey in (a, b))
+    change = np.abs(a - b)
+    noise = math.sqrt((change**2).mean())
+    return bool(detail >= LEAST_DETAIL and change.max() <= MOST_CHANGE and noise <= MOST_NOISE * detail)
 
 
 def _cells(first: UInt8s, second: UInt8s, mask: UInt8s) -> Floats:
@@ -79,7 +94,7 @@ def _unexplained(tone: Floats, change: Floats, trusted: np.ndarray) -> Floats:
     """How far each cell's `change` lies from the parabola in `tone` that most `trusted` cells follow."""
     low, high = tone[trusted].min(), tone[trusted].max()
     terms = np.vander((tone.clip(low, high) - (low + high) / 2) / 128, 3)  # flat beyond what was seen
-    errors = np.abs(change - np.median(change[trusted]))
+    errors = np.abs(change - median(change[trusted]))
     for _ in range(3):
         weighted = terms.T * (trusted / (1 + (errors / 4) ** 2))
         errors = np.abs(

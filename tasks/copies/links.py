@@ -46,8 +46,12 @@ class Link(NamedTuple):
 
 def twin_link(a: int, b: int, features: int) -> Link:
     """Twins are keyframes that the index holds identically."""
-    ends = End(a, WHOLE, Role.SUBSTITUTE), End(b, WHOLE, Role.SUBSTITUTE)
-    return Link(*ends, features, matched=1.0, overlap=1.0, mirrored=False, upright=True)
+    role = Role.SUBSTITUTE if features else Role.VERSION  # without features, a faint difference may hide
+    return whole_link(End(a, WHOLE, role), End(b, WHOLE, role), features, matched=1.0)
+
+
+def whole_link(a: End, b: End, inliers: int, matched: float) -> Link:
+    return Link(a, b, inliers, matched, overlap=1.0, mirrored=False, upright=True)
 
 
 def among_twins(link: Link, twins: Mapping[int, Sequence[int]]) -> Iterator[Link]:

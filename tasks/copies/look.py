@@ -10,6 +10,7 @@ from framesift.tasks.arrays import Doubles, Floats, UInt8s
 
 MARGIN_LEVELS = 10  # a plain margin varies by no more than this
 LEAST_CONTENT = 0.4  # of the thumbnail; what surrounds less is the picture's own background
+NO_WAVE = 0.01  # what rounding leaves of a frequency that a picture lacks
 
 
 class Look:
@@ -32,6 +33,12 @@ class Look:
         return np.asarray(cv2.imdecode(self._jpeg, cv2.IMREAD_COLOR))
 
     @cached_property
+    def gist(self) -> int:
+        """The signs of its 63 lowest frequencies, which outlast resizing and compression."""
+        small = cv2.resize(self.grey.astype(np.float32), (16, 16), interpolation=cv2.INTER_AREA)
+        return int.from_bytes(np.packbits(cv2.dct(small)[:8, :8].ravel()[1:] > NO_WAVE).tobytes())
+
+    @cached_property
     def content(self) -> Floats:
         """The convex outline of what a plain frame, a letterbox or the corners of a rotation leave."""
         ink = np.abs(self.grey - np.float32(margin_of(self.grey))) > MARGIN_LEVELS
@@ -52,6 +59,12 @@ def margin_of(pixels: UInt8s) -> UInt8s:
     edge = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]).astype(np.int16)
     alike = np.abs(edge - corners[:, None]) <= MARGIN_LEVELS
     return np.asarray(corners[alike.reshape(4, -1).sum(axis=1).argmax()])
+
+
+def median(values: np.ndarray) -> float:
+    """For a few hundred values, this is many times faster than NumPy's."""
+    ordered = np.sort(values)
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
 
 
 def zoom_of(transform: Doubles) -> float:

@@ -15,9 +15,7 @@ from framesift.pipeline.store.snapshot import Snapshot
 from framesift.pipeline.store.words import copy_vocabulary
 from framesift.tasks.errors import FramesiftError
 
-_ADVICE = (
-    "An index that is built with `--vocabulary OTHER` is compared with OTHER without reading any source."
-)
+_ADVICE = "To compare them without their sources, build one with `--vocabulary` and the other's location."
 
 
 @contextmanager

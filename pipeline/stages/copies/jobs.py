@@ -17,10 +17,18 @@ if TYPE_CHECKING:
     from framesift.tasks.copies.join import Candidates
     from framesift.tasks.copies.verdict import Exhibit
 
-_TURN_OF_RANK = np.repeat([0, 1, 2], [4, 4, 8])  # when each place of a shortlist is verified
-_HUB_TURN = 1
+_TURN_OF_RANK = np.repeat([0, 1, 2, 0], [4, 4, 8, 1])  # when a shortlist's places, and its hub, are verified
 TURNS = 3
 _HELD = 128  # keyframes that a job keeps unpacked
+
+PRINT = np.dtype(
+    [
+        ("hash", np.int64),  # of size, thumbnail and features; 0 for a keyframe that takes no part
+        ("gist", np.uint64),  # 0 for video, and for a picture of one colour
+        ("features", np.int32),
+    ]
+)
+Prints = np.ndarray
 
 
 class Part(NamedTuple):
@@ -39,18 +47,23 @@ class Checks(NamedTuple):
     parts: Sequence[Part]
 
 
-def fingerprints(part: Part) -> Int64s:
-    """For each keyframe, a hash of its size, thumbnail and features; 0 if it is removed or blank."""
+def fingerprints(part: Part) -> Prints:
+    """Those of a part's keyframes. Blank pages and frames, which are everywhere, take no part."""
+    from framesift.tasks.copies.look import Look
+
     segment = Segment(part.folder, part.entry)
     segment.reader.check()  # people delete files on this advice, so it must not rest on damaged data
-    postings, hashes = segment.postings, np.zeros(part.entry.keyframes, np.int64)
-    sums = np.zeros(len(hashes), np.uint64)
+    postings, prints = segment.postings, np.zeros(part.entry.keyframes, PRINT)
+    sums = np.zeros(len(prints), np.uint64)
     np.add.at(sums, postings.keyframes, postings.signatures[:, 0])
-    for number in np.flatnonzero(segment.live & (postings.feature_counts > 0)).tolist():
-        row = segment.row(number)
-        held = f"{row.width} {row.height} {sums[number]}".encode() + segment.thumbnail(number)
-        hashes[number] = int.from_bytes(hashlib.blake2b(held, digest_size=8).digest(), signed=True)
-    return hashes
+    for number in np.flatnonzero(segment.live).tolist():
+        row, thumbnail = segment.row(number), segment.thumbnail(number)
+        if row.features or (row.page is None and row.time is None):
+            held = f"{row.width} {row.height} {sums[number]}".encode() + thumbnail
+            digest = int.from_bytes(hashlib.blake2b(held, digest_size=8).digest(), signed=True)
+            gist = Look(thumbnail, row.width, row.height).gist if row.time is None else 0
+            prints[number] = digest, gist, row.features
+    return prints
 
 
 def shortlist(job: tuple[Part, Sequence[Part]]) -> Int32s:
@@ -66,7 +79,7 @@ def shortlist(job: tuple[Part, Sequence[Part]]) -> Int32s:
         shortlists.join(segment.postings, _candidates(other, segment))
     found = np.column_stack([shortlists.ranked(), shortlists.hubs])
     rows, ranks = np.nonzero(found["score"])
-    turns = np.append(_TURN_OF_RANK, _HUB_TURN)[ranks]
+    turns = _TURN_OF_RANK[ranks]
     return np.column_stack([part.first + rows, found["keyframe"][rows, ranks], turns]).astype(np.int32)
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from framesift.pipeline.stages.copies.jobs import Part
@@ -25,7 +26,7 @@ class Pair:
     b: str
     a_time: float | None  # of the keyframe that matches best
     b_time: float | None
-    inliers: int  # places whose features fit the map between the two
+    inliers: int  # places whose features fit the map between the two; 0 if they were compared as wholes
     overlap: float  # the share of the wider view that both show
     a_page: int | None  # from 1; None unless the source has several
     b_page: int | None
@@ -55,6 +56,10 @@ class Name(NamedTuple):
     start: float
     time: float
 
+    @property
+    def shot(self) -> tuple[int, str, int, float]:
+        return self[:4]
+
 
 class Keyframes:
     """The keyframes of one index or two, numbered through all of their segments."""
@@ -78,13 +83,18 @@ class Keyframes:
             self._locate(keyframe)[0], place.source, place.page or 0, place.start or 0, place.time or 0
         )
 
-    def features(self, keyframe: int) -> int:
-        _, segment, number = self._locate(keyframe)
-        return segment.row(number).features
+    def file_size(self, keyframe: int) -> int:
+        side, segment, number = self._locate(keyframe)
+        return self._sizes[side][segment.row(number).source]
 
     def thumbnail(self, keyframe: int) -> bytes:
         _, segment, number = self._locate(keyframe)
         return segment.thumbnail(number)
+
+    @cached_property
+    def _sizes(self) -> list[dict[int, int]]:
+        tables = (snapshot.source_table for snapshot in self.snapshots)
+        return [dict(zip(own["id"].to_pylist(), own["size"].to_pylist(), strict=True)) for own in tables]
 
     def _locate(self, keyframe: int) -> tuple[int, Segment, int]:
         side = bisect_right(self._starts, keyframe) - 1
@@ -117,9 +127,9 @@ class Duplicates:
         rated = []
         for link in links:
             a, b = self._names[link.a.keyframe], self._names[link.b.keyframe]
-            if a[:4] != b[:4]:
+            if a.shot != b.shot:
                 a, b, link = (a, b, link) if a < b else (b, a, link.reversed())
-                rated.append(((a[:4], b[:4]), -link.inliers, a.time, b.time, -link.overlap, link))
+                rated.append(((a.shot, b.shot), -link.inliers, a.time, b.time, -link.overlap, link))
         best: dict[object, Link] = {}
         for shots, *_, link in sorted(rated, key=lambda row: row[:-1]):
             best.setdefault(shots, link)
@@ -141,18 +151,20 @@ class Duplicates:
         linked = sorted(
             {end.keyframe for link in self._links for end in link[:2]}, key=self._names.__getitem__
         )
-        shown = list({self._names[keyframe][:4]: keyframe for keyframe in linked}.values())  # one for a shot
-        numbers = {self._names[keyframe][:4]: number for number, keyframe in enumerate(shown)}
+        shown = list({self._names[keyframe].shot: keyframe for keyframe in linked}.values())  # one a shot
+        numbers = {self._names[keyframe].shot: number for number, keyframe in enumerate(shown)}
         places = [self._keyframes[keyframe] for keyframe in shown]
-        sizes = {source.path: source.size for source in self._keyframes.snapshots[0].sources()}
         links = (
-            link.between(*(numbers[self._names[end.keyframe][:4]] for end in link[:2]))
+            link.between(*(numbers[self._names[end.keyframe].shot] for end in link[:2]))
             for link in self._links
         )
         # A page or a shot can't go without the rest of its file.
-        weights = [None if place.page or place.time is not None else sizes[place.source] for place in places]
+        sizes = [
+            None if place.page or place.time is not None else self._keyframes.file_size(keyframe)
+            for place, keyframe in zip(places, shown, strict=True)
+        ]
         members = []
-        for count, kept in enumerate(sorted(group(links, weights), key=min), 1):
+        for count, kept in enumerate(sorted(group(links, sizes), key=min), 1):
             for rank, (number, keep) in enumerate(kept.items()):
                 place = places[number]
                 fields = place.source, place.page, place.time, place.width, place.height

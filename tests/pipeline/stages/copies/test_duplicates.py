@@ -50,6 +50,10 @@ def pictures():
         "tilted",
         Image.fromarray(cv2.warpPerspective(textured(2), tilt, (320, 240), borderMode=cv2.BORDER_REFLECT)),
     )
+    light = 6 * np.sin(np.arange(64) / 4)[:, None, None]
+    yield "sitting", photo(8).resize((64, 64), box=(0, 0, 200, 200))
+    relit = np.asarray(photo(8).resize((64, 64), box=(10, 6, 210, 206))) + light
+    yield "relit", Image.fromarray(relit.clip(0, 255).astype(np.uint8))
     yield from ((f"letter{seed}", page(seed)) for seed in (1, 2))
     yield from ((f"form-{sum_}", written(page(3), f"Paid: {sum_}", (20, 440))) for sum_ in ("100", "700"))
     yield from (("squeezed-a", photo(7)), ("squeezed-b", photo(7).resize((320, 236))))
@@ -58,7 +62,12 @@ def pictures():
     dull = photo(4).point(lambda level: 110 + level // 8)
     yield from (("dull-whole", dull), ("dull-crop", dull.crop((60, 40, 290, 210))))
     yield from (("tiny-a", photo(5).resize((64, 48))), ("tiny-b", ImageOps.mirror(photo(5).resize((64, 48)))))
-    yield from ((f"blank{number}", Image.new("RGB", (80, 60), "white")) for number in (1, 2))
+    yield from ((f"blank-{number}", Image.new("RGB", (80, 60), "white")) for number in (1, 2))
+    yield from ((f"plain{width}", Image.new("RGB", (width, 60), "white")) for width in (60, 70))
+    yield "beige", Image.new("RGB", (80, 60), "beige")
+    for seed in 30, 31:
+        soft = photo(seed).resize((10, 10)).resize((64, 64), Image.Resampling.BICUBIC)
+        yield from ((f"soft{seed}-large", soft), (f"soft{seed}-small", soft.resize((20, 16))))
     yield from ((f"twin-{number:02}", photo(6).resize((96, 72))) for number in range(20))
 
 
@@ -95,8 +104,23 @@ def test_every_edit_is_paired_with_every_other(found):
     assert set(others) <= named(found.pairs).keys()
 
 
-def test_marks_letterheads_other_views_and_blanks_make_no_pair(found):
+def test_marks_letterheads_other_views_and_other_blanks_make_no_pair(found):
     assert [(a, b) for a, b in named(found.pairs) if family(a) != family(b)] == []
+
+
+def test_copies_with_few_features_or_none_are_paired(found):
+    pairs = named(found.pairs)
+    for pair in ("blank-1", "blank-2"), ("soft30-large", "soft30-small"), ("soft31-large", "soft31-small"):
+        assert (pairs[pair].inliers, pairs[pair].overlap) == (0, 1)
+
+
+def test_a_crowd_of_near_copies_is_one_group_by_few_pairs(client, stills, archive, index):
+    for width in range(120, 144):
+        photo(1).resize((width, width * 3 // 4)).save(archive / f"{width}.png")
+    build(archive, index, client, vocabulary=stills)
+    result = duplicates(index, client, groups=True)
+    assert [member.group for member in result.groups] == [1] * 24
+    assert len(result.pairs) <= 5 * 24
 
 
 def test_a_pair_tells_its_overlap_and_mirroring(found):
@@ -112,9 +136,9 @@ def test_many_identical_files_are_each_paired_with_the_first(found):
 
 def test_groups_keep_whatever_shows_something_of_its_own(found):
     members = {Path(member.source).stem: member for member in found.groups}
-    assert len({(family(name), member.group) for name, member in members.items()}) == 7
+    assert len({(family(name), member.group) for name, member in members.items()}) == 10
     assert members["edit-original"].best and members["dull-whole"].best and members["twin-00"].best
-    for name in "edit-caption", "form-100", "form-700", "tone-colour", "tone-grey":
+    for name in "edit-caption", "form-100", "form-700", "tone-colour", "tone-grey", "blank-2":
         assert members[name].keep, name
     for name in "edit-crop", "edit-mirror", "dull-crop", "twin-07":
         assert not members[name].keep, name
@@ -169,23 +193,27 @@ def split(client, tmp_path):
     shutil.copy(photos[4], train / "again.jpg")
     shutil.copy(write_photo(test / "own.jpg", 9), test / "own again.jpg")
     ImageOps.mirror(Image.open(photos[0])).save(test / "leak.jpg")
+    (train / "empty.jpg").touch()
+    for folder in train, test:
+        Image.new("L", (32, 32)).save(folder / "black.png")
     build(train, tmp_path / "train.idx", client, settings=FAST)
     build([test, photos[1]], tmp_path / "test.idx", client, settings=FAST)
     return tmp_path
 
 
-def test_leaks_are_found_from_whichever_sources_are_at_hand(client, split):
+def test_leaks_are_found_from_whichever_sources_are_at_hand(client, split, caplog):
     train, test, shared = split / "train.idx", split / "test.idx", split / "shared.idx"
     build([split / "test", split / "train" / "1.jpg"], shared, client, vocabulary=train)
-    before, leaks = [files_in(train), files_in(test)], [("0", "leak"), ("1", "1")]
+    before, leaks = [files_in(train), files_in(test)], [("0", "leak"), ("1", "1"), ("black", "black")]
     result = duplicates(train, client, against=test)
     assert list(named(result.pairs)) == leaks
+    assert f"Not compared: 1 of the sources of {train}." in caplog.text
     assert result.sheet().width > 800
     with pytest.raises(UsageError, match="only pairs"):
         duplicates(train, client, against=test, groups=True)
 
     shutil.rmtree(split / "test")
-    assert list(named(duplicates(test, client, against=train).pairs)) == [("leak", "0"), ("1", "1")]
+    assert {(b, a) for a, b in named(duplicates(test, client, against=train).pairs)} == set(leaks)
     shutil.rmtree(split / "train")
     with pytest.raises(FramesiftError, match=r"different vocabularies.*offline.*--vocabulary"):
         duplicates(train, client, against=test)
