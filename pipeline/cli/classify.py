@@ -86,7 +86,7 @@ def classify(
     else:
         print_rows(result["predictions"], ["source", "page", "time", "label", "score", "truth"], format)
     if left_out := len(result["left_out"]):
-        say(f"{left_out:,} of the files were left out. --format json lists them, each with its reason.")
+        say(f"Files left out: {left_out:,}. --format json lists them, each with its reason.")
     if save:
         say(f"Saved the model. `framesift classify {save} TEST` uses it.")
 

@@ -16,6 +16,7 @@ from framesift.pipeline.cli.analyses import (
     kept,
     print_keyframes,
     print_summary,
+    save_sheets,
 )
 from framesift.pipeline.cli.computing import computing
 from framesift.pipeline.cli.options import (
@@ -62,7 +63,7 @@ def cluster(
     ] = None,
     sheet: SheetOption = None,
     sheets: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Draw a sheet for each cluster in this new folder.")
+        Path | None, typer.Option(metavar="FOLDER", file_okay=False, help="Draw a sheet for each cluster.")
     ] = None,
     listing: ListOption = False,
     format: FormatOption = "table",
@@ -77,8 +78,6 @@ def cluster(
     from framesift.pipeline.store.snapshot import Snapshot
 
     check_target(sheet, indexes=[index])
-    if sheets and sheets.exists() and (not sheets.is_dir() or any(sheets.iterdir())):
-        raise UsageError(f"--sheets takes a new or empty folder, and {sheets} is neither.")
     settings = given(method=method, over=over, distance=distance, sample=sample, seed=seed)
     settings |= given(start=start, restarts=restarts, linkage=linkage, bandwidth=bandwidth)
     settings |= given(k=int(k) if k and k.isdecimal() else k)
@@ -107,9 +106,7 @@ def _draw_clusters(snapshot: "Snapshot", sheet: Path | None, sheets: Path | None
     if sheet:
         draw_overview(snapshot).save(sheet)
     if sheets:
-        sheets.mkdir(parents=True, exist_ok=True)
-        for number, picture in draw_clusters(snapshot):
-            picture.save(sheets / f"cluster-{number:03}.jpg")
+        save_sheets(snapshot, sheets, "cluster", draw_clusters(snapshot))
 
 
 def regions(

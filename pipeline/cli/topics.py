@@ -10,10 +10,11 @@ from framesift.pipeline.cli.analyses import (
     SeedOption,
     given,
     kept,
+    save_sheets,
 )
 from framesift.pipeline.cli.computing import computing
 from framesift.pipeline.cli.options import FormatOption, IndexArgument, check_target, picture_option
-from framesift.pipeline.cli.output import print_record, say
+from framesift.pipeline.cli.output import print_record
 from framesift.tasks.errors import UsageError
 from framesift.tasks.topics.settings import Kind, TopicSettings
 
@@ -59,15 +60,7 @@ def _draw(index: str, sheets: Path | None, plot: Path | None) -> None:
 
     found = Topics(Snapshot.open(index))
     if sheets:
-        sheets.mkdir(parents=True, exist_ok=True)
-        for topic in found.listed:
-            target = sheets / f"topic-{topic.number:03}.jpg"
-            check_target(target, indexes=[index])
-            draw_topic(found, topic).save(target)
-        for earlier in sheets.glob("topic-[0-9][0-9][0-9].jpg"):
-            if int(earlier.stem[-3:]) >= len(found.listed):  # it would pass for a topic of this model
-                check_target(earlier, indexes=[index])
-                earlier.unlink()
-        say(f"Drew {len(found.listed)} sheets in {sheets}.")
+        drawn = ((topic.number, draw_topic(found, topic)) for topic in found.listed)
+        save_sheets(found.snapshot, sheets, "topic", drawn)
     if plot:
         draw_convergence(found.snapshot).savefig(plot)

@@ -60,6 +60,7 @@ def draw_convergence(snapshot: Snapshot) -> "Figure":
     axes = figure.subplots()
     title = f"{'LDA' if kind == 'lda' else 'pLSA'} with {analysis.settings['topics']} topics"
     axes.set(title=title, xlabel="iteration", ylabel="nats a word")
+    axes.locator_params("x", integer=True)
     axes.plot(iterations, objective, ".-", label="variational bound" if kind == "lda" else "log-likelihood")
     if np.isfinite(held_out).any():
         axes.plot(iterations, held_out, ".-", label="log-likelihood of held-out words")

@@ -52,7 +52,7 @@ def search(terms: Terms, found: Hypotheses) -> None:
     chosen, tried, patterns = np.empty(parts, np.int64), np.empty(parts, np.int64), np.empty(parts, np.int64)
     scores, hopes, offsets = np.empty(parts), np.empty(parts), np.empty(3 * parts)
     for picture in range(pictures):
-        floor, worst = -math.inf, np.int64(0)  # a literal would have _replace compiled twice
+        floor, worst = -math.inf, int(np.int64(0))  # a literal would have _replace compiled twice
         for view in range(views):
             poses, gains = terms.poses[picture, view], terms.gains[picture, view]
             order = terms.order[picture, view]

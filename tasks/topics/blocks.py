@@ -50,9 +50,9 @@ class State(NamedTuple):
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "State":
-        scalars = ("smoothing", "power", "holding_out", "done")
-        values: dict[str, Any] = {name: arrays[name].item() for name in scalars}
-        return cls(**{name: arrays[name] for name in cls._fields} | values)
+        values: dict[str, Any] = {name: arrays[name] for name in cls._fields}
+        scalars = {name: values[name].item() for name in ("smoothing", "power", "holding_out", "done")}
+        return cls(**values | scalars)
 
     @property
     def iterations(self) -> int:

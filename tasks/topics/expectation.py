@@ -53,8 +53,10 @@ def expect(
     after, evidence = padded(shares), zeros(len(table) * learn, len(prior))
     totals = np.zeros((2, table.shape[1]))
     settings = frozen(padded(prior[None])[0]), bool(variational), np.float32(power), int(rounds)
-    room = zeros(3, len(prior)), np.empty((2, len(table) + LANES), np.float32)
-    objective = _expect(documents.frozen(), frozen(table), *settings, after, evidence, *totals, *room)
+    room, fits = zeros(3, len(prior)), np.empty((2, len(table) + LANES), np.float32)
+    objective = _expect(
+        documents.frozen(), frozen(table), *settings, after, evidence, totals[0], totals[1], room, fits
+    )
     log_topics, sizes = totals[:, : len(prior)]
     return after, Statistics(evidence, objective, log_topics, sizes, int(np.count_nonzero(documents.lengths)))
 

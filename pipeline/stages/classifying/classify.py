@@ -110,7 +110,7 @@ def _labelled(examples: Examples, location: Location) -> Examples:
                 "%r and %r are trained as two classes. If they are one, spell them alike.", other, label
             )
     if unlabelled := {example.source for example in examples.examples if example.label is None}:
-        log.warning("%d of the training sources have no label.", len(unlabelled))
+        log.warning("Sources not learnt from, as they have no label: %d.", len(unlabelled))
     examples.unread |= dict.fromkeys(unlabelled, "has no label")
     return examples
 

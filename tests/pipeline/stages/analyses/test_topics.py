@@ -87,6 +87,17 @@ def test_the_command_keeps_the_settings_and_draws(index, tmp_path, client):
         assert np.asarray(Image.open(path)).std() > 10
 
 
+def test_sheets_replace_earlier_ones_but_never_a_source(index, tmp_path, client):
+    sheets = tmp_path / "sheets"
+    sheets.mkdir()
+    Image.open(write_stripes(sheets, "down", 99)).save(sheets / "cluster-007.jpg")
+    assert run("cluster", index, "-k", 2, "--sheets", sheets)[0] == 0
+    assert sorted(path.stem for path in sheets.iterdir()) == ["cluster-000", "cluster-001", "down-99"]
+    add(index, [sheets / "cluster-001.jpg"], client)
+    status, _, message = run("cluster", index, "--sheets", sheets)
+    assert (status, "would overwrite" in message, len([*sheets.iterdir()])) == (2, True, 3)
+
+
 def test_lsa_can_be_mapped_and_does_not_block_an_add(index, tmp_path, client):
     topics(index, client, model="lsa", topics=3)
     assert cluster_keyframes(index, client, over="topics", k=2)["sizes"] == [5, 5]
