@@ -98,6 +98,12 @@ class Runner:
         if self._pool:
             self._pool.fill(1, function)
 
+    def cool_down(self) -> None:
+        """End our sandboxes, most of whose memory is decoders and kernels. Later jobs get new ones."""
+        self._warm_up = None
+        if self._pool:
+            self._pool.close_idle()
+
     def expect(self, jobs: int) -> None:
         """Start our own cluster if there are this many jobs, each worth a worker."""
         if self._pool is None or jobs < 2 or self.workers < 2:

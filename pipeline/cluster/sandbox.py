@@ -173,10 +173,7 @@ class Pool:
     @contextmanager
     def borrow(self) -> Iterator[Sandbox]:
         with self._lock:
-            for dead in [sandbox for sandbox in self._idle if not sandbox.alive]:
-                dead.close()
-                self._idle.remove(dead)
-                self._all.remove(dead)
+            self._discard([sandbox for sandbox in self._idle if not sandbox.alive])
             sandbox = self._idle.pop(0) if self._idle else self._start()
         try:
             yield sandbox
@@ -187,14 +184,23 @@ class Pool:
                 else:
                     self._idle.append(sandbox)
 
+    def close_idle(self) -> None:
+        with self._lock:
+            self._discard(list(self._idle))
+
     def close(self) -> None:
         """Kill every sandbox, busy or not, and start no more."""
         with self._lock:
             self._closed = True
             for sandbox in self._all:
                 sandbox.kill()
-            while self._idle:
-                self._idle.pop().close()
+            self._discard(list(self._idle))
+
+    def _discard(self, idle: list[Sandbox]) -> None:
+        for sandbox in idle:
+            sandbox.close()
+            self._idle.remove(sandbox)
+            self._all.remove(sandbox)
 
     def _start(self) -> Sandbox:
         if self._closed:

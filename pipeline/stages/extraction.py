@@ -98,9 +98,9 @@ class _Draft:
 
     def _reuse(self, sampled: Outcome) -> Outcome:
         assert sampled.segment
-        if not self._sample or self._sample.entry != sampled.segment:
-            self._sample = Segment(self._recipe.folder, sampled.segment)
         for number in range(sampled.first, sampled.first + sampled.keyframes):
+            if not self._sample or self._sample.entry != sampled.segment:
+                self._sample = Segment(self._recipe.folder, sampled.segment)
             row, thumbnail, described = self._sample.stored(number)
             self._add(row, thumbnail, Described(**described))
         return sampled
@@ -165,3 +165,5 @@ class _Draft:
         if self._vocabulary is not None and self._described:
             self._postings.append((invert(self._described, self._vocabulary), len(self._described)))
         self._described, self._waiting = [], 0
+        if not self._recipe.folder.remote:
+            self._sample = None  # mapping it again lets go of the pages that were read

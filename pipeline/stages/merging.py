@@ -95,6 +95,8 @@ def _group(inputs: Sequence[Input]) -> list[list[Input]]:
 
 
 def _run(runner: Runner, folder: Folder, groups: Sequence[Sequence[Input]]) -> list[SegmentEntry]:
+    if len(groups) >= 2 * runner.active:  # after so much work, the time to start sandboxes is nothing
+        runner.cool_down()  # which makes room for full segments
     runner.expect(len(groups) // 4)  # a merge takes a fraction of a second
     return runner.chores(partial(_merge, folder), groups, Stage("Merging", "segments"))
 

@@ -4,7 +4,7 @@ Descriptors stay in the work folder. Only the first level's centres and their su
 """
 
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -51,7 +51,7 @@ def _train(runner: Runner, folder: Folder, shares: Sequence[Sequence[Share]], wo
         advance(1)
         for round_ in range(rounds if blocks else 0):
             sums = runner.map(partial(_statistics, folder, branches, round_, total), blocks)
-            branches = runner.call(partial(_move, branches), np.sum(sums, axis=0))
+            branches = runner.call(partial(_move, branches), reduce(np.add, sums))
         advance(2)
         grouped = runner.map(partial(_group, folder, branches), blocks)
         counts = sum((own for _, own in grouped), np.zeros(len(branches), np.int64))

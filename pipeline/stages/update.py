@@ -71,8 +71,10 @@ def renew(runner: Runner, writer: Writer, changes: Changes, settings: Settings, 
     read, new = _read(runner, Recipe(writer.folder, settings, vocabulary), wanted, units, sample)
     before = {source.id: source.status for source in held}
     _require([s.path for s in read if s.status != "indexed" and before.get(s.id, s.status) != s.status])
-    sources = [source for source in changes.kept if not source.searchable]
-    sources += [source._replace(founding=source.searchable) for source in read]
+    del units, sample  # publishing needs the most memory
+    for number, source in enumerate(read):  # in place, as there may be millions
+        read[number] = source._replace(founding=source.searchable)
+    sources = [source for source in changes.kept if not source.searchable] + read
     segments = append(runner, writer.folder, [], new)
     publish(runner, writer, Basis(settings, vocabulary, shared is not None), sources, segments)
 

@@ -39,6 +39,16 @@ def test_one_shard_needs_no_cluster_but_still_a_sandbox():
         assert listening() == sockets
 
 
+def test_chores_use_a_sandbox_only_if_one_is_running():
+    with Runner(workers=1) as runner:
+        assert runner.chores(operator.call, [os.getpid]) == [os.getpid()]
+        sandbox = runner.call(operator.call, os.getpid)
+        assert runner.chores(operator.call, [os.getpid]) == [sandbox]
+        runner.cool_down()
+        assert not psutil.pid_exists(sandbox)
+        assert runner.call(abs, -1) == 1
+
+
 def test_jobs_outlive_a_broken_connection_to_the_scheduler(client, monkeypatch):
     with Client(client.scheduler.address, set_as_default=False) as own:
         connect = own._ensure_connected
