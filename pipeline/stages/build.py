@@ -10,12 +10,12 @@ from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import Location
 from framesift.pipeline.settings import Settings
 from framesift.pipeline.stages.analyses.analysing import run_analyses
-from framesift.pipeline.stages.changes import Changes, check_arguments, compare
-from framesift.pipeline.stages.editing import Sources, Summary, arguments, finish
+from framesift.pipeline.stages.changes import Changes, check_first_listing, compare
+from framesift.pipeline.stages.editing import Sources, Summary, arguments, finish, index_at
 from framesift.pipeline.stages.listing import Listing, list_sources
 from framesift.pipeline.stages.reporting import running
 from framesift.pipeline.stages.update import extend, renew
-from framesift.pipeline.store.manifest import Basis, Manifest, read_manifest
+from framesift.pipeline.store.manifest import Basis, Manifest
 from framesift.pipeline.store.pieces import Piece
 from framesift.pipeline.store.places import folder_at
 from framesift.pipeline.store.snapshot import Snapshot
@@ -66,7 +66,7 @@ def build(
     with Runner(client, workers, timeout, progress) as runner:
         listing = _list(runner, sources)
         if not former:
-            _check_first_listing(listing)
+            check_first_listing(listing)
         with running(runner, folder, "build") as writer:
             former, known = writer.manifest, writer.sources()
             listed = list(listing.sources)
@@ -96,8 +96,7 @@ def add(
     progress: bool = False,
 ) -> Summary:
     """Index those of `sources` that are new or changed, and drop nothing. Options are as for `build`."""
-    folder = folder_at(index)
-    read_manifest(folder)
+    folder = index_at(index)
     with Runner(client, workers, timeout, progress) as runner, running(runner, folder, "add") as writer:
         known, listing = writer.sources(), _list(runner, sources)
         listed = list(listing.sources)
@@ -115,8 +114,7 @@ def retrain(
     progress: bool = False,
 ) -> Summary:
     """Read every source again, with a new vocabulary. It needs no old segment, so it also repairs damage."""
-    folder = folder_at(index)
-    read_manifest(folder)
+    folder = index_at(index)
     with Runner(client, workers, timeout, progress) as runner, running(runner, folder, "retrain") as writer:
         assert writer.manifest
         renew(runner, writer, Changes(writer.sources(), []), writer.manifest.basis.settings, None)
@@ -161,14 +159,3 @@ def _check_outcome(writer: Writer, listed: Sequence[str]) -> None:
         first = min(failed or own)
         others = f" `framesift errors {writer.folder.root}` lists all {len(own):,}." * (len(own) > 1)
         raise FramesiftError(f"No source could be indexed. {first.path}: {first.reason}.{others}")
-
-
-def _check_first_listing(listing: Listing) -> None:
-    """Refuse a first build that has nothing to read, before it makes a folder."""
-    check_arguments([], listing)
-    found = listing.sources.values()
-    if not any(source.searchable for source in found):
-        cause = next(
-            (f" {source.path} {source.reason}." for source in found if source.status == "failed"), ""
-        )
-        raise FramesiftError(f"There are no pictures or videos in {', '.join(listing.present)}.{cause}")

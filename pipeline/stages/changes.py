@@ -113,6 +113,17 @@ def check_arguments(known: Sequence[Source], listing: Listing) -> None:
             raise FramesiftError(f"There is nothing to index in {argument}.")
 
 
+def check_first_listing(listing: Listing) -> None:
+    """Refuse a listing with nothing to read, when there is no index to compare it with."""
+    check_arguments([], listing)
+    found = listing.sources.values()
+    if not any(source.searchable for source in found):
+        cause = next(
+            (f" {source.path} {source.reason}." for source in found if source.status == "failed"), ""
+        )
+        raise FramesiftError(f"There are no pictures or videos in {', '.join(listing.present)}.{cause}")
+
+
 def folder_names(folder: str) -> set[str]:
     """List a folder; nothing if it cannot be reached."""
     files, path = file_system(folder)

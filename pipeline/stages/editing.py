@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from framesift.pipeline.cluster.retries import is_full_disk
 from framesift.pipeline.locations import Location, absolute
 from framesift.pipeline.store.folder import Folder
+from framesift.pipeline.store.manifest import read_manifest
+from framesift.pipeline.store.places import folder_at
 from framesift.pipeline.store.writer import Writer, writing
 from framesift.tasks.errors import FramesiftError, UsageError
 
@@ -22,6 +24,12 @@ def arguments(sources: Sources) -> list[str]:
     if not given or not all(given):  # an unset shell variable must not stand for the current folder
         raise UsageError("Name at least one source, and no empty one.")
     return list(dict.fromkeys(map(absolute, given)))
+
+
+def index_at(location: Location) -> Folder:
+    """Give the folder of an index that must exist, since a writer would make one."""
+    read_manifest(folder := folder_at(location))
+    return folder
 
 
 @contextmanager

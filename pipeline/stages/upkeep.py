@@ -11,14 +11,12 @@ from framesift.pipeline.locations import Location, below, exists, join, real
 from framesift.pipeline.stages.analyses.analysing import dependents, erased
 from framesift.pipeline.stages.catalogue import is_catalogue
 from framesift.pipeline.stages.changes import some
-from framesift.pipeline.stages.editing import Sources, Summary, arguments, changing, finish
+from framesift.pipeline.stages.editing import Sources, Summary, arguments, changing, finish, index_at
 from framesift.pipeline.stages.listing import catalogue_paths, look_up_all
 from framesift.pipeline.stages.merging import compacted
 from framesift.pipeline.stages.publishing import publish, without_sources
 from framesift.pipeline.stages.reporting import running
 from framesift.pipeline.stages.scope import Scope
-from framesift.pipeline.store.manifest import read_manifest
-from framesift.pipeline.store.places import folder_at
 from framesift.pipeline.store.sources import Source, write_sources
 from framesift.tasks.errors import FramesiftError, UsageError
 
@@ -35,8 +33,7 @@ def remove(
 
     No file of the archive is touched. `compact` erases their features and thumbnails from the disk.
     """
-    folder = folder_at(index)
-    read_manifest(folder)
+    folder = index_at(index)
     with Runner(client, workers) as runner, running(runner, folder, "remove") as writer:
         assert writer.manifest
         known = writer.sources()
@@ -52,8 +49,7 @@ def compact(
     index: Location, client: "Client | None" = None, *, workers: int | None = None, progress: bool = False
 ) -> Summary:
     """Erase what was removed and any unfinished work, and join small segments. Rankings do not change."""
-    folder = folder_at(index)
-    read_manifest(folder)
+    folder = index_at(index)
     with Runner(client, workers, progress=progress) as runner, running(runner, folder, "compact") as writer:
         assert writer.manifest
         segments = compacted(runner, folder, writer.manifest.segments)
@@ -65,8 +61,7 @@ def compact(
 
 def forget(index: Location, analysis: str) -> Summary:
     """Delete an analysis, such as "topics", so that changes to the index no longer keep it up to date."""
-    folder = folder_at(index)
-    read_manifest(folder)
+    folder = index_at(index)
     with changing(folder) as writer:
         assert writer.manifest
         analyses = dict(writer.manifest.analyses)
@@ -82,8 +77,7 @@ def forget(index: Location, analysis: str) -> Summary:
 
 def relocate(index: Location, old: Location, new: Location) -> Summary:
     """Point the sources under `old` at the files of the same name and size under `new`."""
-    folder, (old,), (new,) = folder_at(index), arguments(old), arguments(new)
-    read_manifest(folder)
+    folder, (old,), (new,) = index_at(index), arguments(old), arguments(new)
     with changing(folder) as writer:
         assert writer.manifest
         sources = {source.path: source for source in writer.sources()}

@@ -15,7 +15,7 @@ from framesift.pipeline.cluster.retries import Culprit
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.locations import split
 from framesift.pipeline.settings import Settings
-from framesift.pipeline.stages.changes import check_arguments
+from framesift.pipeline.stages.changes import check_first_listing
 from framesift.pipeline.stages.editing import Sources, arguments
 from framesift.pipeline.stages.estimating.forecast import (
     Draw,
@@ -32,7 +32,6 @@ from framesift.pipeline.stages.planning import Unit, plan_units
 from framesift.pipeline.stages.preflight import check_sources
 from framesift.pipeline.stages.shards import Item, prepare
 from framesift.pipeline.store.sources import Source
-from framesift.tasks.errors import FramesiftError
 from framesift.tasks.media.kinds import may_be_video
 from framesift.tasks.media.shots import BLOCK
 from framesift.tasks.vocabulary.size import sample_size, vocabulary_size
@@ -73,7 +72,7 @@ def plan(
         began = time.thread_time()
         listing = list_sources(arguments(sources))
         listing_seconds = time.thread_time() - began
-        check_arguments([], listing)
+        check_first_listing(listing)
         stills: list[Source] = []
         videos: list[Source] = []
         statuses = Counter[str]()
@@ -81,8 +80,6 @@ def plan(
             statuses[source.status] += 1
             if source.searchable:
                 (videos if may_be_video(split(source.path)[1]) else stills).append(source)
-        if not stills and not videos:
-            raise FramesiftError(f"There are no pictures or videos in {', '.join(listing.present)}.")
         check_sources(runner, stills + videos)
         ranges, seconds, video_units = _video_ranges(runner, videos)
         tally = _try(runner, chosen, _draw_ranges(ranges, seconds) | _draw_stills(stills))
