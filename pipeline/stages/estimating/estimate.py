@@ -112,7 +112,7 @@ def _draw_stills(stills: list[Source]) -> Sample:
     """Cut the stills by size into strata of about equal cost, and take a few evenly from each."""
     stills.sort(key=lambda source: source.size)
     costs = np.cumsum([0, *(source.size + _STILL_BYTES for source in stills)])
-    sample = {}
+    sample: Sample = {}
     for start, stop in pairwise(np.unique(costs.searchsorted(np.linspace(0, costs[-1], _STRATA + 1)))):
         count = min(math.ceil((stop - start) / 3), _STILLS_A_STRATUM)
         weight = float(stop - start) / count
