@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from framesift.pipeline.locations import Location, file_system, open_options, reaching
+from framesift.pipeline.locations import Location, open_file
 from framesift.pipeline.secrets import redacted
 from framesift.tasks.errors import UnreadableSourceError
 
@@ -13,8 +13,7 @@ from framesift.tasks.errors import UnreadableSourceError
 @contextmanager
 def open_media(location: Location) -> Iterator[BinaryIO]:
     """Open a path or URL for decoding; a decoder's complaint then names it."""
-    files, path = file_system(location)
-    with reaching(os.fspath(location)), files.open(path, "rb", **open_options(files)) as file:
+    with open_file(location) as file:
         try:
             yield file
         except UnreadableSourceError as error:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from framesift.pipeline.cluster import DEFAULT_TIMEOUT
 from framesift.pipeline.cluster.sandbox import Pool, SandboxDiedError
 from framesift.pipeline.cluster.watch import watch
-from framesift.pipeline.locations import file_system, open_options, reaching
+from framesift.pipeline.locations import open_file
 from framesift.tasks.errors import FramesiftError, UnreadableSourceError
 
 Result = TypeVar("Result")
@@ -50,6 +50,5 @@ class Decoders:
 
 
 def _read(path: str, function: Callable[..., Result], *arguments: object) -> Result:
-    files, inner = file_system(path)
-    with watch.suspecting(path), reaching(path), files.open(inner, "rb", **open_options(files)) as file:
+    with watch.suspecting(path), open_file(path) as file:
         return function(file, *arguments)

@@ -75,7 +75,7 @@ def _decoding(path: Path) -> float:
     start = time.perf_counter()
     with av.open(path) as container:
         stream = container.streams.video[0]
-        stream.thread_count = 1
+        stream.codec_context.thread_count = 1
         decoded = sum(1 for _ in islice(container.decode(stream), _FRAMES))
         return (time.perf_counter() - start) * max(stream.frames / decoded, 1)
 

@@ -6,7 +6,7 @@ from tests.benchmarks.video.studio import Studio, run
 _BARE_DECODE = """
 import av, sys
 container = av.open(sys.argv[1])
-container.streams.video[0].thread_count = 1
+container.streams.video[0].codec_context.thread_count = 1
 for frame in container.decode(video=0): pass
 """
 
