@@ -28,9 +28,9 @@ from framesift.tasks.media.probe import Media, probe
 from framesift.tasks.media.stills import read_pages
 from framesift.tasks.media.thumbnails import encode_thumbnail
 from framesift.tasks.picture import Picture
-from framesift.tasks.retrieval.inversion import invert, merge
+from framesift.tasks.retrieval.inversion import invert
 from framesift.tasks.retrieval.keyframe import Described, describe
-from framesift.tasks.retrieval.postings import MAX_KEYFRAMES, Postings
+from framesift.tasks.retrieval.postings import MAX_KEYFRAMES, Postings, merge
 from framesift.tasks.retrieval.stability import stable
 
 _HELD = 256  # keyframes in a segment of the work folder, unless one unit gives more

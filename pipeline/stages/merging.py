@@ -21,6 +21,7 @@ from framesift.pipeline.store.segment import (
     write_segment,
 )
 from framesift.tasks.media.shots import Shot
+from framesift.tasks.retrieval.postings import merge
 
 SEGMENT_FEATURES = 2_000_000  # about 50 MB; a merge holds twice that in memory
 SEGMENT_KEYFRAMES = 50_000
@@ -102,8 +103,6 @@ def _run(runner: Runner, folder: Folder, groups: Sequence[Sequence[Input]]) -> l
 
 
 def _merge(folder: Folder, inputs: Sequence[Input]) -> SegmentEntry:
-    from framesift.tasks.retrieval.inversion import merge
-
     segments = [Segment(folder, entry) for entry, _ in inputs]
     keyframes = []
     for segment, (_, shots) in zip(segments, inputs, strict=True):

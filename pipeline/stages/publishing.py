@@ -16,6 +16,7 @@ from framesift.pipeline.store.segment import Segment, mask_to_rows
 from framesift.pipeline.store.sources import Source, count_sources, write_sources
 from framesift.pipeline.store.words import read_frequencies, read_vocabulary, write_frequencies
 from framesift.pipeline.store.writer import Writer
+from framesift.tasks.retrieval.postings import document_frequencies
 
 _FAN_IN = 32  # terms summed in one job
 
@@ -84,8 +85,6 @@ def _count_words(
 
 
 def _sum(folder: Folder, words: int, terms: Sequence[_Term]) -> Piece:
-    from framesift.tasks.retrieval.inversion import document_frequencies
-
     total = np.zeros(words, np.uint32)  # a partial sum may wrap below zero, and the whole wraps back
     for sign, addend in terms:
         if isinstance(addend, Piece):

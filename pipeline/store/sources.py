@@ -14,6 +14,7 @@ from framesift.tasks.arrays import Int64s
 Status = Literal["indexed", "partial", "failed", "skipped"]
 Columns = tuple[tuple[str, str], ...]  # a catalogue's row: names and values, as text
 
+_BATCH = 1 << 16  # rows that are held as lists of cells at once
 _TEXT = pa.large_string()  # a column of plain strings ends at 2 GB, and a map of them then cannot be read
 _SCHEMA = pa.schema(
     {
@@ -58,6 +59,13 @@ class Source(NamedTuple):
 def write_sources(folder: Folder, sources: Iterable[Source]) -> Piece:
     """Store the table in order of id, which readers search by bisection."""
     rows = sorted(sources, key=lambda source: (source.id, source.path))
+    batches = [_batch(rows[start : start + _BATCH]) for start in range(0, len(rows), _BATCH)]
+    writer = PieceWriter(folder, "tables")
+    writer.table("sources", pa.Table.from_batches(batches, _SCHEMA))
+    return writer.finish()
+
+
+def _batch(rows: Sequence[Source]) -> pa.RecordBatch:
     columns: dict[str, list[Any]] = {
         name: [row[place] for row in rows] for place, name in enumerate(Source._fields)
     }
@@ -67,9 +75,7 @@ def write_sources(folder: Folder, sources: Iterable[Source]) -> Piece:
         None if text == row.path else row.path.encode(errors="surrogateescape")
         for text, row in zip(columns["path"], rows, strict=True)
     ]
-    writer = PieceWriter(folder, "tables")
-    writer.table("sources", pa.table(columns, _SCHEMA))
-    return writer.finish()
+    return pa.RecordBatch.from_pydict(columns, _SCHEMA)
 
 
 def read_source_table(reader: PieceReader) -> pa.Table:

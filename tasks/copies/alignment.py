@@ -13,9 +13,8 @@ from framesift.tasks.arrays import Doubles
 from framesift.tasks.kernels.compiler import kernel
 from framesift.tasks.retrieval.corpus import Corpus, words_at
 from framesift.tasks.retrieval.geometry import POSITION_STEPS, SCALE_STEPS
-from framesift.tasks.retrieval.inversion import words_of
 from framesift.tasks.retrieval.matching import find_matches, group_by_side
-from framesift.tasks.retrieval.postings import Postings
+from framesift.tasks.retrieval.postings import Postings, words_of
 from framesift.tasks.retrieval.query import OWN, Query
 from framesift.tasks.retrieval.verification import verify
 from framesift.tasks.retrieval.votes import damp_bursts

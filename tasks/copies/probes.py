@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from framesift.tasks.arrays import Bools, Int64s, UInt8s, UInt16s, UInt32s, UInt64s, stable_order
-from framesift.tasks.retrieval.inversion import words_of
-from framesift.tasks.retrieval.postings import Postings
+from framesift.tasks.retrieval.postings import Postings, words_of
 
 PROBES = 192  # the largest features, which outlast shrinking and compression
 

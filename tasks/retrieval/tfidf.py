@@ -6,8 +6,7 @@ from scipy.sparse import csr_array
 from framesift.tasks.arrays import Bools, Doubles, UInt32s
 from framesift.tasks.retrieval.consistency import consistency, neighbours
 from framesift.tasks.retrieval.corpus import Corpus, words_at
-from framesift.tasks.retrieval.inversion import begins_run, words_of
-from framesift.tasks.retrieval.postings import Postings
+from framesift.tasks.retrieval.postings import Postings, begins_run, words_of
 from framesift.tasks.retrieval.query import Query
 from framesift.tasks.vocabulary.quantizer import NO_WORD
 

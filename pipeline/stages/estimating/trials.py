@@ -25,8 +25,9 @@ from framesift.pipeline.store.segment import KeyframeRow, Segment, StoredKeyfram
 from framesift.pipeline.store.words import write_vocabulary
 from framesift.tasks.features.layout import DIMENSIONS
 from framesift.tasks.media.boundaries import REACH
-from framesift.tasks.retrieval.inversion import document_frequencies, invert, merge
+from framesift.tasks.retrieval.inversion import invert
 from framesift.tasks.retrieval.keyframe import Described
+from framesift.tasks.retrieval.postings import document_frequencies, merge
 from framesift.tasks.vocabulary import training
 
 Result = TypeVar("Result")

@@ -206,7 +206,7 @@ sys.addaudithook(lambda event, _: event == "subprocess.Popen" and started.append
 add(index, archive)
 print(len(started), "numba" in sys.modules)
 build(archive, index), remove(index, archive + "/0.jpg"), compact(index)
-print(len(started), "dask" in sys.modules)
+print(len(started), "dask" in sys.modules or "numba" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 False\n1 False\n"
 

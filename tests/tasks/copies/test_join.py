@@ -2,8 +2,7 @@ import numpy as np
 
 from framesift.tasks.copies.join import CANDIDATE, SHORTLIST, Shortlists
 from framesift.tasks.copies.probes import PROBES, choose_probes
-from framesift.tasks.retrieval.inversion import merge, words_of
-from framesift.tasks.retrieval.postings import Postings
+from framesift.tasks.retrieval.postings import Postings, merge, words_of
 
 
 def keyframe(seed, count=400, noise=0, mirrored=False, scattered=False):

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from framesift.tasks.retrieval.corpus import Corpus, words_at
 from framesift.tasks.retrieval.geometry import POSITION_STEPS
-from framesift.tasks.retrieval.inversion import document_frequencies, invert, merge
+from framesift.tasks.retrieval.inversion import invert
+from framesift.tasks.retrieval.postings import document_frequencies, merge
 from framesift.tasks.vocabulary.quantizer import Quantizer
 from tests.tasks.retrieval.scenes import described, vocabulary
 

@@ -1,7 +1,8 @@
 import numpy as np
 
-from framesift.tasks.retrieval.inversion import invert, words_of
+from framesift.tasks.retrieval.inversion import invert
 from framesift.tasks.retrieval.matching import MAX_DISTANCE, WEIGHT_OF_DISTANCE, find_matches, group_by_side
+from framesift.tasks.retrieval.postings import words_of
 from framesift.tasks.retrieval.votes import count_votes, damp_bursts
 from tests.tasks.retrieval.scenes import described, query, vocabulary
 

@@ -3,7 +3,8 @@ import pytest
 
 from framesift.tasks.retrieval.consistency import NEIGHBOURS, consistency, neighbours
 from framesift.tasks.retrieval.corpus import Corpus
-from framesift.tasks.retrieval.inversion import document_frequencies, invert, words_of
+from framesift.tasks.retrieval.inversion import invert
+from framesift.tasks.retrieval.postings import document_frequencies, words_of
 from framesift.tasks.retrieval.tfidf import TfIdf
 from tests.tasks.retrieval.scenes import described, query, vocabulary
 
