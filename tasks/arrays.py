@@ -1,4 +1,6 @@
-"""The array types that functions pass to each other, and a quick way to order one."""
+"""The array types that functions pass to each other, and ways to order and sample one."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,3 +24,10 @@ Box = tuple[float, float, float, float]
 def stable_order(keys: NDArray[np.integer]) -> Int64s:
     """A stable argsort of 32-bit keys. Sorting them with their indices attached is several times quicker."""
     return np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+
+
+def evenly(classes: NDArray[Any], most: int) -> Int64s:
+    """Choose up to `most` places, ascending, from the classes in turn, so that a rare one is kept whole."""
+    order = np.lexsort((np.random.default_rng(0).random(len(classes)), classes))
+    turns = np.arange(len(order)) - classes[order].searchsorted(classes[order])
+    return np.sort(order[np.argsort(turns, kind="stable")[:most]])

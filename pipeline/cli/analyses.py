@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from framesift.pipeline.cli.options import check_target
 from framesift.pipeline.cli.output import print_record, print_rows, say
+from framesift.pipeline.results import check_replaceable, save_sheet
 from framesift.tasks.maps.settings import Distance, Settings
 
 if TYPE_CHECKING:
@@ -35,19 +35,16 @@ SeedOption = Annotated[int | None, kept("The same seed gives the same result.", 
 ListOption = Annotated[bool, typer.Option("--list", help="Print a row for each keyframe, not the summary.")]
 
 
-def save_sheets(snapshot: "Snapshot", folder: Path, kind: str, sheets: Iterable[tuple[int, "Image"]]) -> None:
+def save_sheets(folder: Path, kind: str, sheets: Iterable[tuple[int, "Image"]]) -> None:
     """Write `kind`-000.jpg and so on. An earlier model's sheets go, as they would pass for this one's."""
     folder.mkdir(parents=True, exist_ok=True)
     earlier = [path for path in folder.iterdir() if re.fullmatch(rf"{kind}-\d{{3,4}}\.jpg", path.name)]
-    if earlier:
-        names, sizes = tuple(path.name for path in earlier), {path.stat().st_size for path in earlier}
-        alike = [own.path for own in snapshot.sources() if own.size in sizes or own.path.endswith(names)]
-        for path in earlier:
-            check_target(path, files=alike)
+    for path in earlier:
+        check_replaceable(path)
     for path in earlier:
         path.unlink()
     for number, sheet in sheets:
-        sheet.save(folder / f"{kind}-{number:03}.jpg")
+        save_sheet(sheet, folder / f"{kind}-{number:03}.jpg")
     say(f"Drew a sheet for each {kind} in {folder}.")
 
 

@@ -1,5 +1,6 @@
 """The commands that cluster: the keyframes of an index, and the pixels of one picture."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,11 +24,11 @@ from framesift.pipeline.cli.options import (
     FormatOption,
     IndexArgument,
     SheetOption,
-    check_target,
     file_option,
     parse_time,
 )
 from framesift.pipeline.cli.output import print_rows
+from framesift.pipeline.results import save_sheet
 from framesift.tasks.errors import UsageError
 from framesift.tasks.maps.settings import ClusterMethod, ClusterSettings, Linkage, Start
 
@@ -77,7 +78,6 @@ def cluster(
     """
     from framesift.pipeline.store.snapshot import Snapshot
 
-    check_target(sheet, indexes=[index])
     settings = given(method=method, over=over, distance=distance, sample=sample, seed=seed)
     settings |= given(start=start, restarts=restarts, linkage=linkage, bandwidth=bandwidth)
     settings |= given(k=int(k) if k and k.isdecimal() else k)
@@ -104,9 +104,18 @@ def _draw_clusters(snapshot: "Snapshot", sheet: Path | None, sheets: Path | None
     from framesift.pipeline.query.map_clusters import draw_clusters, draw_overview
 
     if sheet:
-        draw_overview(snapshot).save(sheet)
+        save_sheet(draw_overview(snapshot), sheet)
     if sheets:
-        save_sheets(snapshot, sheets, "cluster", draw_clusters(snapshot))
+        save_sheets(sheets, "cluster", draw_clusters(snapshot))
+
+
+def _is_masks(path: Path) -> bool:
+    import numpy as np
+
+    with suppress(ValueError, EOFError):
+        masks = np.lib.format.open_memmap(path, "r")
+        return bool(masks.dtype == np.int32 and masks.ndim == 3 and max(masks.shape[1:]) <= _SIDE)
+    return False
 
 
 def regions(
@@ -122,7 +131,9 @@ def regions(
     page: Annotated[int, typer.Option(min=1, metavar="N", help="The page of a multi-page picture.")] = 1,
     seed: Annotated[int, typer.Option(metavar="N", help="Another seed gives other regions.")] = 0,
     sheet: SheetOption = None,
-    masks: Annotated[Path | None, file_option("Also save each pixel's region.", ".npy")] = None,
+    masks: Annotated[
+        Path | None, file_option("Also save each pixel's region.", ".npy", is_result=_is_masks)
+    ] = None,
     format: FormatOption = "table",
 ) -> None:
     """Segment one picture into regions, by colour, texture and position."""
@@ -136,8 +147,6 @@ def regions(
     if not all(map(str.isdecimal, typed)):
         raise UsageError(f"--k takes whole numbers, such as 4 or 2,4,8, not {k!r}.")
     counts, time = list(dict.fromkeys(map(int, typed))), None if at is None else parse_time(at)
-    for target in (sheet, masks):
-        check_target(target, files=[file])
     with open_media(file) as opened:
         picture = read_query(opened, _SIDE**2, time, page=page, side=_SIDE)
     found = dividing.regions(
@@ -150,7 +159,7 @@ def regions(
     ]
     print_rows(rows, list(rows[0]), format)
     if sheet:
-        dividing.draw(picture.preview, found).save(sheet)
+        save_sheet(dividing.draw(picture.preview, found), sheet)
     if masks:
         with masks.open("wb") as target_file:
             np.save(target_file, found)

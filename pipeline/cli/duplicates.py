@@ -7,8 +7,9 @@ import typer
 
 from framesift import pipeline
 from framesift.pipeline.cli.computing import computing
-from framesift.pipeline.cli.options import FormatOption, IndexArgument, SheetOption, check_target
+from framesift.pipeline.cli.options import FormatOption, IndexArgument, SheetOption
 from framesift.pipeline.cli.output import print_rows, say
+from framesift.pipeline.results import save_sheet
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -32,7 +33,6 @@ def duplicates(
     workers: int | None,
 ) -> None:
     """List copies and partial copies among stills and shots. It deletes nothing."""
-    check_target(sheet, indexes=filter(None, [index, against]))
     found = pipeline.duplicates(index, client, against=against, groups=groups, workers=workers, progress=True)
     if found.groups is not None:
         from framesift.pipeline.stages.copies.report import Member
@@ -44,4 +44,4 @@ def duplicates(
     if format == "table" and not (found.groups if groups else found.pairs):
         say("There are no groups of copies." if groups else "There are no duplicates.")
     if sheet:
-        found.sheet().save(sheet)
+        save_sheet(found.sheet(), sheet)

@@ -15,7 +15,8 @@ from framesift.pipeline.cli.analyses import (
     print_summary,
 )
 from framesift.pipeline.cli.computing import computing
-from framesift.pipeline.cli.options import FormatOption, IndexArgument, SheetOption, check_target
+from framesift.pipeline.cli.options import FormatOption, IndexArgument, SheetOption
+from framesift.pipeline.results import save_sheet
 from framesift.tasks.maps.settings import EmbeddingMethod, EmbeddingSettings
 
 if TYPE_CHECKING:
@@ -53,7 +54,6 @@ def embed(
     """
     from framesift.pipeline.store.snapshot import Snapshot
 
-    check_target(sheet, indexes=[index])
     settings = given(method=method, over=over, distance=distance, sample=sample, seed=seed)
     settings |= given(dimensions=dimensions, neighbours=neighbours)
     summary = pipeline.embed(index, client, workers=workers, progress=True, **settings)
@@ -66,4 +66,4 @@ def embed(
     if sheet:
         from framesift.pipeline.query.map import Map
 
-        Map(snapshot).draw().save(sheet)
+        save_sheet(Map(snapshot).draw(), sheet)

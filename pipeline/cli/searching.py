@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from framesift.pipeline.cli.export import ExportOption, write_export
-from framesift.pipeline.cli.options import FormatOption, IndexArgument, SheetOption, check_target, parse_time
+from framesift.pipeline.cli.options import FormatOption, IndexArgument, SheetOption, parse_time
 from framesift.pipeline.cli.output import print_rows, say
+from framesift.pipeline.results import save_sheet
 from framesift.pipeline.text import parse_box
 
 if TYPE_CHECKING:
@@ -37,14 +38,13 @@ def search(
     from framesift.pipeline.query import Index
 
     opened = Index.open(index)
-    check_target(sheet, files=[file], indexes=[index])
     picture = opened.read(file, at=time, page=page, box=region)
     hits = opened.search_picture(picture, top=top, ranking=ranking, where=where or ())
     print_hits(hits, format)
     if sheet:
         from framesift.pipeline.query.sheet import draw_sheet
 
-        draw_sheet(opened, picture, hits).save(sheet)
+        save_sheet(draw_sheet(opened, picture, hits), sheet)
     if export:
         shots = [(hit.source, hit.start, hit.end) for hit in hits if hit.verified]
         write_export(export, [(path, start, end) for path, start, end in shots if start is not None and end])

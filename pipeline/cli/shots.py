@@ -1,35 +1,22 @@
 """The command that cuts one video into shots."""
 
 from bisect import bisect_left
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from framesift.pipeline.cli.export import ExportOption, write_export
-from framesift.pipeline.cli.options import PICTURE_SUFFIXES, FormatOption, file_option
+from framesift.pipeline.cli.options import FormatOption, SheetOption
 from framesift.pipeline.cli.output import print_rows, say
+from framesift.pipeline.results import save_sheet
 from framesift.pipeline.text import clock
 from framesift.tasks.media.shots import Shot, join_shots
-
-_SOFTWARE, _MAKER = 0x0131, "framesift"  # an EXIF tag, and what it holds in a sheet
-
-
-def _is_sheet(path: Path) -> bool:
-    """With no index to list the user's pictures, any picture that we didn't draw may be one."""
-    from PIL import Image
-
-    with suppress(OSError, ValueError, Image.DecompressionBombError), Image.open(path) as picture:
-        return bool(picture.getexif().get(_SOFTWARE) == _MAKER)
-    return False
 
 
 def shots(
     video: Annotated[str, typer.Argument(metavar="VIDEO", help="A file or URL.")],
-    sheet: Annotated[
-        Path | None, file_option("Also draw the shots on one page.", *PICTURE_SUFFIXES, is_result=_is_sheet)
-    ] = None,
+    sheet: SheetOption = None,
     export: ExportOption = None,
     format: FormatOption = "table",
 ) -> None:
@@ -68,7 +55,4 @@ def _draw(found: list[Shot], thumbnails: dict[float, bytes], path: Path) -> None
     ranges = [(bisect_left(times, shot.start), bisect_left(times, shot.end)) for shot in found]
     chosen = [thumbnails[times[(first + stop) // 2]] if first < stop else None for first, stop in ranges]
     captions = [f"{number}   {clock(shot.start)} - {clock(shot.end)}" for number, shot in enumerate(found, 1)]
-    page = contact_sheet(chosen, captions)
-    tags = page.getexif()
-    tags[_SOFTWARE] = _MAKER
-    page.save(path, exif=tags)
+    save_sheet(contact_sheet(chosen, captions), path)

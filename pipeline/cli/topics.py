@@ -13,8 +13,9 @@ from framesift.pipeline.cli.analyses import (
     save_sheets,
 )
 from framesift.pipeline.cli.computing import computing
-from framesift.pipeline.cli.options import FormatOption, IndexArgument, check_target, picture_option
+from framesift.pipeline.cli.options import FormatOption, IndexArgument, picture_option
 from framesift.pipeline.cli.output import print_record
+from framesift.pipeline.results import save_sheet
 from framesift.tasks.errors import UsageError
 from framesift.tasks.topics.settings import Kind, TopicSettings
 
@@ -44,7 +45,6 @@ def topics(
 
     Settings that aren't given stay as the index has them.
     """
-    check_target(plot, indexes=[index])
     if plot and model == "lsa":  # found now, not after the index's model is replaced
         raise UsageError("--plot shows how EM converged, and LSA has no EM.")
     settings = given(model=model, topics=topics, seed=seed, iterations=iterations, tempered=tempered)
@@ -61,6 +61,6 @@ def _draw(index: str, sheets: Path | None, plot: Path | None) -> None:
     found = Topics(Snapshot.open(index))
     if sheets:
         drawn = ((topic.number, draw_topic(found, topic)) for topic in found.listed)
-        save_sheets(found.snapshot, sheets, "topic", drawn)
+        save_sheets(sheets, "topic", drawn)
     if plot:
-        draw_convergence(found.snapshot).savefig(plot)
+        save_sheet(draw_convergence(found.snapshot), plot)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from io import BytesIO
 from itertools import chain, islice, zip_longest
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -13,10 +12,7 @@ from framesift.pipeline.query.sheet import keyframe_caption
 from framesift.pipeline.query.topics import Topic, Topics
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.tasks.errors import UsageError
-from framesift.tasks.media.contact_sheet import contact_sheet
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from framesift.tasks.media.contact_sheet import contact_sheet, picture_of
 
 _KEYFRAMES, _WORDS = 12, 12
 _ACROSS, _DOWN, _PATCH = 4, 2, 64  # a word's patches, and the pixels of each
@@ -47,7 +43,7 @@ def draw_topic(topics: Topics, topic: Topic) -> Image.Image:
     return sheet
 
 
-def draw_convergence(snapshot: Snapshot) -> "Figure":
+def draw_convergence(snapshot: Snapshot) -> Image.Image:
     """LDA's bound, or pLSA's likelihoods and power, by iteration."""
     from matplotlib.figure import Figure
 
@@ -68,7 +64,7 @@ def draw_convergence(snapshot: Snapshot) -> "Figure":
         right.set(ylabel="power β", ylim=(0, 1.02))
         right.step(iterations, power, ":", color="grey", where="mid", label="power β")
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    return figure
+    return picture_of(figure)
 
 
 def _patches(word: int, pictures: Sequence[Image.Image], features: Sequence[WordPatches]) -> bytes:

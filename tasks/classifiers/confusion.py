@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from io import BytesIO
 
 import numpy as np
 from PIL import Image
+
+from framesift.tasks.media.contact_sheet import picture_of
 
 _NAMED, _NUMBERED = 120, 25  # the most classes for which names, and counts, can be read
 _LONGEST_NAME = 24
@@ -32,5 +33,4 @@ def confusion_picture(truth: Sequence[str], predicted: Sequence[str]) -> Image.I
     for row, column in np.argwhere(counts).tolist() if len(columns) <= _NUMBERED else ():
         colour = "white" if shares[row, column] > 0.5 else "black"
         axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour, size=9)
-    figure.savefig(drawn := BytesIO(), format="png")
-    return Image.open(drawn).convert("RGB")
+    return picture_of(figure)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from framesift.tasks.arrays import Floats, Int64s
+from framesift.tasks.arrays import Floats, Int64s, evenly
 from framesift.tasks.checks import check_count
 from framesift.tasks.errors import UsageError
 from framesift.tasks.maps.manifolds import unfold
@@ -98,20 +98,13 @@ def _train(
     if given.shape != rows.shape[:1] or len(given) < 2:
         raise UsageError("Give two vectors or more, and one label for each.")
     names, classes = np.unique(given, return_inverse=True)
-    chosen = _evenly(classes)
+    chosen = evenly(classes, MOST)
     rows, classes, width = prepared(rows[chosen], "euclidean"), classes[chosen], rows.shape[1]
     model = {"axes": np.eye(width), "offset": rows.mean(axis=0)} if width <= AXES else {}
     model = model or principal_axes(Vectors.of(rows), min(AXES, len(classes) - 1), seed=0)
     points = project(model, rows)
     coordinates = unfold(distances(points, classes), dimensions, _LINKS)
     return model | _network(points, coordinates) | {"coordinates": coordinates, "labels": names[classes]}
-
-
-def _evenly(classes: Int64s) -> Int64s:
-    """Draw from the classes in turn, so that a rare one is kept whole."""
-    order = np.lexsort((np.random.default_rng(0).random(len(classes)), classes))
-    turns = np.arange(len(order)) - classes[order].searchsorted(classes[order])
-    return np.sort(order[np.argsort(turns, kind="stable")[:MOST]])
 
 
 def _network(points: Array, coordinates: Array) -> Model:

@@ -1,10 +1,14 @@
-"""Lay thumbnails out on one page."""
+"""Make a page to look at: of thumbnails, or of a plot."""
 
 import math
 from collections.abc import Sequence
 from io import BytesIO
+from typing import TYPE_CHECKING
 
 from PIL import Image, ImageDraw
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _COLUMNS = 6  # more for a long video, so that the page stays within what image formats can hold
 _GAP, _CAPTION, _NARROWEST = 6, 20, 170  # pixels
@@ -24,3 +28,8 @@ def contact_sheet(thumbnails: Sequence[bytes | None], captions: Sequence[str]) -
             sheet.paste(Image.open(BytesIO(thumbnail)), (x, y))
         draw.text((x, y + height + 2), caption, "white", font_size=13)
     return sheet
+
+
+def picture_of(figure: "Figure") -> Image.Image:
+    figure.savefig(drawn := BytesIO(), format="png")
+    return Image.open(drawn).convert("RGB")

@@ -40,7 +40,9 @@ def _used_levels(image: Image.Image) -> tuple[float, float]:
     size = min(image.width, 512), min(image.height, 512)
     sample = np.nan_to_num(np.asarray(image.resize(size, Image.Resampling.NEAREST)), posinf=0, neginf=0)
     black, white = np.percentile(sample, [_OUTLIERS, 100 - _OUTLIERS])
-    return (float(black), float(white)) if black < white else (float(sample.min()), float(sample.max()))
+    if black == white:
+        black, white = sample.min(), sample.max()
+    return float(black if black < white else 0), float(white)  # a blank page stays white
 
 
 def _stretch(strip: Image.Image, levels: tuple[float, float]) -> Image.Image:

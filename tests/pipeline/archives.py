@@ -8,15 +8,18 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from framesift.pipeline.store.snapshot import Snapshot
 from tests.samples import encode_image, textured
 
 FAULTS = Path(__file__).parent / "faults"
 S3_SECRET = "test/secret+key"
+needs_editing = pytest.mark.skipif(not find_spec("opentimelineio"), reason="the extra [editing] is missing")
 FRAMESIFT = [sys.executable, "-c", "from framesift.pipeline.cli import main; main()"]
 
 

@@ -5,13 +5,13 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from framesift.pipeline.cluster.runner import Runner
-from framesift.pipeline.locations import Location, real
+from framesift.pipeline.locations import Location
+from framesift.pipeline.results import check_replaceable, save_sheet
 from framesift.pipeline.stages.analyses.analysing import analyse
 from framesift.pipeline.stages.analyses.batches import Batch
 from framesift.pipeline.stages.analyses.encoding import sample_descriptors
@@ -73,12 +73,13 @@ def classify(
         raise UsageError(f"The method {method} has no picture of its model.")
     if save:
         check_free(save)
+    for target in filter(None, [sheet, model_sheet]):
+        check_replaceable(target)
     with Runner(client, workers, progress=progress) as runner:
         if classifier.uses_dense_sift:
             runner.warm_up(partial(sample_descriptors, np.zeros((1, 1), np.uint8), Grid(), 1))
         training = Examples(runner, []) if saved else _labelled(list_examples(runner, train), train)
         testing = Examples(runner, []) if test is None else list_examples(runner, test)
-        _spare_sources([sheet, model_sheet], [training, testing])
         trained = saved or _train(method, classifier, training)
         if save:
             write_classifier(save, trained)
@@ -87,7 +88,7 @@ def classify(
         else:
             examples, verdicts = _label(classifier, trained.arrays, testing)
         if model_sheet:
-            classifier.draw(trained.arrays, testing).save(model_sheet)
+            save_sheet(classifier.draw(trained.arrays, testing), model_sheet)
     result = report(classifier, trained, examples, verdicts)
     if sheet:
         _draw_confusion(result["predictions"], sheet)
@@ -113,13 +114,6 @@ def _labelled(examples: Examples, location: Location) -> Examples:
         log.warning("Sources not learnt from, as they have no label: %d.", len(unlabelled))
     examples.unread |= dict.fromkeys(unlabelled, "has no label")
     return examples
-
-
-def _spare_sources(targets: Sequence[Location | None], inputs: Sequence[Examples]) -> None:
-    for target in (Path(target) for target in targets if target and Path(target).exists()):
-        sources = (example.source for examples in inputs for example in examples.examples)
-        if real(str(target)) in map(real, sources):
-            raise UsageError(f"That would overwrite {target}, which is one of the pictures.")
 
 
 def _train(method: str, classifier: Classifier, examples: Examples) -> Trained:
@@ -173,7 +167,7 @@ def _draw_confusion(predictions: Sequence[Mapping[str, Any]], sheet: Location) -
             "The test pictures have no labels, so %s was not drawn.", sheet
         )
         return
-    confusion_picture(*zip(*labelled, strict=True)).save(sheet)
+    save_sheet(confusion_picture(*zip(*labelled, strict=True)), sheet)
 
 
 def _apply(model: Model, settings: Options, batch: Batch) -> dict[str, Matrix]:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -19,7 +19,7 @@ from framesift.pipeline.store.folder import Folder
 from framesift.pipeline.store.manifest import SegmentEntry
 from framesift.pipeline.store.segment import Segment
 from framesift.pipeline.store.snapshot import Snapshot
-from framesift.tasks.arrays import Int64s, UInt8s
+from framesift.tasks.arrays import Int64s, UInt8s, evenly
 from framesift.tasks.errors import FramesiftError, UnreadableSourceError
 
 Result = TypeVar("Result")
@@ -77,7 +77,7 @@ class Examples:
         chosen = [example for example in self.examples if example.source not in self.unread]
         pages = None if most is None else -(-most // max(len(chosen), 1))  # of each file
         if most is not None:
-            chosen = _evenly(chosen, most)
+            chosen = [chosen[at] for at in evenly(np.array([own.label or "" for own in chosen]), most)]
         size = _MOST_SHARD
         if len(chosen) > _MOST_SHARD or self.size > _FEW_BYTES:
             least = max(1, min(_LEAST_SHARD, _FEW_BYTES * len(self.examples) // (4 * self.size + 1)))
@@ -107,15 +107,6 @@ class Examples:
     def leave_out(self, source: str, reason: str) -> None:
         self.unread[source] = reason
         logging.getLogger("framesift").warning("Left out %s: %s", source, reason)
-
-
-def _evenly(examples: Sequence[Example], most: int) -> list[Example]:
-    """Take from the classes in turn, so that a rare one is seen too."""
-    by_label: dict[str | None, list[int]] = {}
-    for number in np.random.default_rng(0).permutation(len(examples)).tolist():
-        by_label.setdefault(examples[number].label, []).append(number)
-    turns = [number for turn in zip_longest(*by_label.values()) for number in turn if number is not None]
-    return [examples[number] for number in sorted(turns[:most])]
 
 
 def _each(function: Callable[[UInt8s], Result], pictures: Sequence[UInt8s]) -> list[Result]:

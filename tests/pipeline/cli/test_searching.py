@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from framesift.pipeline import build
 from framesift.pipeline.cli.app import app
 from framesift.tasks.errors import UsageError
-from tests.pipeline.archives import write_photos
+from tests.pipeline.archives import needs_editing, write_photos
 from tests.samples import panning, write_video
 
 
@@ -53,6 +53,7 @@ def test_where_filters_and_csv_keeps_columns_apart_and_as_text(folder):
     assert "1.jpg" not in search(folder, "1.jpg", "--where", "year>=1950")
 
 
+@needs_editing
 def test_a_moment_of_video_gives_a_table_a_sheet_and_an_export(folder, tmp_path):
     files = "--sheet", tmp_path / "hits.jpg", "--export", tmp_path / "hits.csv"
     best = search(folder, "film.mp4", "--at", "0:00:04", *files).splitlines()[1].split()

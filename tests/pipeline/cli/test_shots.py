@@ -6,10 +6,11 @@ from PIL import Image
 
 from framesift.pipeline.cli.app import app
 from framesift.tasks.errors import UsageError
-from tests.pipeline.archives import run
+from tests.pipeline.archives import needs_editing, run
 from tests.samples import encode_image, panning, textured, write_video
 
 
+@needs_editing
 def test_shots_are_listed_drawn_and_exported(tmp_path):
     video = write_video(tmp_path / "film.mp4", panning(1, 30) + panning(2, 20))
     extras = "--sheet", tmp_path / "shots.jpg", "--export", tmp_path / "shots.edl"
@@ -39,6 +40,7 @@ def test_a_mistake_gets_one_line(arguments, expected, cause, tmp_path):
     assert cause in messages
 
 
+@needs_editing
 @pytest.mark.parametrize("name", ["a.csv", "a.edl", "a.otio", "a.jpg", "a.png"])
 def test_only_an_earlier_result_is_replaced(name, tmp_path):
     video, target = write_video(tmp_path / "film.mp4", panning(1, 3)), tmp_path / name

@@ -10,7 +10,7 @@ from framesift.pipeline import build
 from framesift.pipeline.query import Index
 from framesift.pipeline.query.locate import locate
 from framesift.tasks.errors import UsageError
-from tests.pipeline.archives import run
+from tests.pipeline.archives import needs_editing, run
 from tests.samples import encode_image, textured, write_video
 
 
@@ -86,6 +86,7 @@ def test_a_still_is_no_clip(folder):
         locate(Index.open(folder / "index"), folder / "still.jpg")
 
 
+@needs_editing
 def test_the_command_prints_and_exports_ranges(folder):
     clip = write_video(folder / "clip.mp4", FILMS["first.mp4"][24:72], rate=24)
     status, output, _ = run(

@@ -1,10 +1,11 @@
 from fractions import Fraction
 
-import opentimelineio as otio
 import pytest
 
-from framesift.pipeline.query.timeline import as_edl, as_otio, events
 from tests.samples import panning, write_video
+
+otio = pytest.importorskip("opentimelineio")
+from framesift.pipeline.query.timeline import as_edl, as_otio, events  # noqa: E402
 
 FILM, VIDEO = Fraction(24000, 1001), Fraction(30000, 1001)
 

@@ -9,6 +9,7 @@ import pytest
 from framesift.pipeline.query import Index
 from framesift.pipeline.query.hit import FIELDS
 from framesift.pipeline.web import schema, searching
+from tests.pipeline.archives import needs_editing
 from tests.pipeline.web.served import IN_FILM, IN_QUERY, IN_STILL, MARKUP, corners, ids
 
 BOX = ",".join(map(str, IN_QUERY))
@@ -74,6 +75,7 @@ def test_exports_keep_text_as_text(search):
     assert {row["title"] for row in rows if row["verified"] == "true"} == {"'=1+1", "Film"}
 
 
+@needs_editing
 def test_a_timeline_holds_the_verified_shots(search, away):
     assert "00:00:02:00 00:00:04:00" in search(format="edl").text
     assert search(format="otio", where="year=1950").status_code == 422

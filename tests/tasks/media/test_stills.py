@@ -106,6 +106,11 @@ def test_deep_grey_keeps_its_tones_despite_a_hot_pixel(dtype, scale, format):
     assert 1 <= grey.std() / GREY.std() < 1.4
 
 
+@pytest.mark.parametrize(("level", "shown"), [(0, 0), (4095, 255), (65535, 255)])
+def test_a_blank_deep_page_keeps_its_tone(level, shown):
+    assert (read(encode_image(np.full((40, 40), level, np.uint16), "TIFF")).grey == shown).all()
+
+
 def test_transparent_parts_are_white():
     ink = np.zeros((*GREY.shape, 4), np.uint8)
     ink[..., 3] = 255 - GREY

@@ -9,6 +9,7 @@ from PIL import Image
 
 from framesift.pipeline import add, build, cluster_keyframes, encode, remove, topics, verify
 from framesift.pipeline.query import Index
+from framesift.pipeline.results import save_sheet
 from framesift.tasks.errors import FramesiftError, UsageError
 from tests.pipeline.archives import run
 
@@ -79,7 +80,7 @@ def test_the_command_keeps_the_settings_and_draws(index, tmp_path, client):
     topics(index, client, model="plsa", topics=3, iterations=20)
     sheets, plot = tmp_path / "sheets", tmp_path / "plot.png"
     sheets.mkdir()
-    (sheets / "topic-003.jpg").write_bytes(b"of an earlier model")
+    save_sheet(Image.new("RGB", (8, 8)), sheets / "topic-003.jpg")  # of an earlier model
     status, output, _ = run("topics", index, "--sheets", sheets, "--plot", plot, "--format", "json")
     assert (status, json.loads(output)["model"], json.loads(output)["topics"]) == (0, "plsa", 3)
     assert sorted(path.name for path in sheets.iterdir()) == [f"topic-00{number}.jpg" for number in range(3)]
@@ -87,13 +88,13 @@ def test_the_command_keeps_the_settings_and_draws(index, tmp_path, client):
         assert np.asarray(Image.open(path)).std() > 10
 
 
-def test_sheets_replace_earlier_ones_but_never_a_source(index, tmp_path, client):
+def test_sheets_replace_earlier_ones_but_never_a_photo(index, tmp_path):
     sheets = tmp_path / "sheets"
     sheets.mkdir()
-    Image.open(write_stripes(sheets, "down", 99)).save(sheets / "cluster-007.jpg")
+    save_sheet(Image.open(write_stripes(sheets, "down", 99)), sheets / "cluster-007.jpg")
     assert run("cluster", index, "-k", 2, "--sheets", sheets)[0] == 0
     assert sorted(path.stem for path in sheets.iterdir()) == ["cluster-000", "cluster-001", "down-99"]
-    add(index, [sheets / "cluster-001.jpg"], client)
+    Image.new("RGB", (8, 8)).save(sheets / "cluster-001.jpg")
     status, _, message = run("cluster", index, "--sheets", sheets)
     assert (status, "would overwrite" in message, len([*sheets.iterdir()])) == (2, True, 3)
 
