@@ -35,9 +35,8 @@ def test_an_index_is_mapped_and_clustered(client, archive, index, tmp_path):
     listed = csv.DictReader(command("cluster", *common, "-k", 2, "--list", "--format", "csv").splitlines())
     assert {row["cluster"] for row in listed} == {"0", "1"}
 
-    for name, option, target in ("embed", "--sheet", photos[0]), ("cluster", "--sheets", archive):
-        with pytest.raises(UsageError, match=str(target)):
-            command(name, *common, option, target)
+    with pytest.raises(UsageError, match="would overwrite"):
+        command("embed", *common, "--sheet", photos[0])
 
 
 def test_regions_are_listed_drawn_and_saved(tmp_path):
@@ -50,6 +49,8 @@ def test_regions_are_listed_drawn_and_saved(tmp_path):
     assert rows[2]["box"] == pytest.approx([640, 0, 1024, 600], abs=10)
     assert np.load(tmp_path / "masks.npy").shape == (2, 300, 512)
     assert Image.open(tmp_path / "regions.png").width > 3 * 512
-    for wrong in ("-k", "few"), ("--sheet", tmp_path / "flag.png"):
+    command("regions", tmp_path / "flag.png", "-k", 1, *extras)  # earlier results are replaced
+    np.save(own := tmp_path / "vectors.npy", np.ones((3, 4)))
+    for wrong in ("-k", "few"), ("--sheet", tmp_path / "flag.png"), ("--masks", own):
         with pytest.raises(UsageError):
             command("regions", tmp_path / "flag.png", *wrong)
