@@ -12,6 +12,7 @@ from framesift.pipeline.settings import Settings
 from framesift.pipeline.stages.analyses.analysing import run_analyses
 from framesift.pipeline.stages.changes import Changes, check_first_listing, compare
 from framesift.pipeline.stages.editing import Sources, Summary, arguments, finish, index_at
+from framesift.pipeline.stages.leftovers import Leftovers
 from framesift.pipeline.stages.listing import Listing, list_sources
 from framesift.pipeline.stages.reporting import running
 from framesift.pipeline.stages.update import extend, renew
@@ -68,7 +69,7 @@ def build(
         if not former:
             check_first_listing(listing)
         with running(runner, folder, "build") as writer:
-            former, known = writer.manifest, writer.sources()
+            former, known, leftovers = writer.manifest, writer.sources(), Leftovers(writer)
             listed = list(listing.sources)
             changes = compare(known, listing, drop_deleted=True)
             chosen = _settings(former, lender, changed)
@@ -77,13 +78,13 @@ def build(
                 extend(runner, writer, known, changes)
             else:
                 renew(runner, writer, changes, chosen, shared)
-            _check_outcome(writer, listed)
+            _check_outcome(writer, listed, leftovers)
             asked: dict[str, dict[str, Any]] = {"encoding": {}} if encode else {}
             if topics:
                 asked["topics"] = {"topics": topics}
             if asked:
                 run_analyses(runner, writer, asked)
-            return finish(writer)
+            return leftovers.finish()
 
 
 def add(
@@ -98,11 +99,11 @@ def add(
     """Index those of `sources` that are new or changed, and drop nothing. Options are as for `build`."""
     folder = index_at(index)
     with Runner(client, workers, timeout, progress) as runner, running(runner, folder, "add") as writer:
-        known, listing = writer.sources(), _list(runner, sources)
+        known, listing, leftovers = writer.sources(), _list(runner, sources), Leftovers(writer)
         listed = list(listing.sources)
         extend(runner, writer, known, compare(known, listing, drop_deleted=False))
-        _check_outcome(writer, listed)
-        return finish(writer)
+        _check_outcome(writer, listed, leftovers)
+        return leftovers.finish()
 
 
 def retrain(
@@ -145,7 +146,7 @@ def _shared_vocabulary(writer: Writer, lender: Snapshot | None) -> Piece | None:
     return copy_vocabulary(lender.folder, lent, writer.folder)
 
 
-def _check_outcome(writer: Writer, listed: Sequence[str]) -> None:
+def _check_outcome(writer: Writer, listed: Sequence[str], leftovers: Leftovers) -> None:
     """Fail if nothing that was `listed` is searchable. Their rows are published, for `errors` to show."""
     assert writer.manifest
     counts = writer.manifest.counts
@@ -155,7 +156,7 @@ def _check_outcome(writer: Writer, listed: Sequence[str]) -> None:
     own = [source for source in writer.sources() if source.path in paths]
     failed = [source for source in own if source.status == "failed"]
     if not any(source.searchable for source in own) and (failed or (own and not counts["keyframes"])):
-        finish(writer)
+        leftovers.finish()
         first = min(failed or own)
         others = f" `framesift errors {writer.folder.root}` lists all {len(own):,}." * (len(own) > 1)
         raise FramesiftError(f"No source could be indexed. {first.path}: {first.reason}.{others}")

@@ -74,11 +74,16 @@ def run_units(runner: Runner, recipe: Recipe, units: Sequence[Unit], name: str, 
 def finished_units(runner: Runner, recipe: Recipe) -> Outcomes:
     """Find what earlier runs finished with this recipe. What they failed to read gets another try."""
     outcomes: Outcomes = {}
-    for piece, (keyframes, features, records) in finished_pieces(runner, recipe.folder, recipe.name):
-        segment = SegmentEntry(piece, keyframes, features, [])
-        read = (Outcome.from_json(record, segment) for record in records)
-        outcomes |= {outcome.key: outcome for outcome in read if outcome.settled}
+    for piece, contents in finished_pieces(runner, recipe.folder, recipe.name):
+        outcomes |= {outcome.key: outcome for outcome in outcomes_in(piece, contents) if outcome.settled}
     return outcomes
+
+
+def outcomes_in(piece: Piece, contents: Any) -> list[Outcome]:
+    """Read what the receipt of a shard says."""
+    keyframes, features, records = contents
+    segment = SegmentEntry(piece, keyframes, features, [])
+    return [Outcome.from_json(record, segment) for record in records]
 
 
 def finished_pieces(runner: Runner, folder: Folder, recipe: str) -> list[tuple[Piece, Any]]:

@@ -5,12 +5,19 @@ Each finished piece has a receipt, written after it, that says what it was made 
 
 import json
 import posixpath
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from framesift.pipeline.store.folder import WORK, DamagedIndexError, Folder
 from framesift.pipeline.store.pieces import Array, Piece, PieceReader, PieceWriter
 
 _RECEIPT = ".json"
+
+
+class Receipt(NamedTuple):
+    recipe: str
+    piece: Piece
+    contents: Any
 
 
 def write_scratch(folder: Folder, **arrays: Array) -> Piece:
@@ -26,7 +33,7 @@ def read_scratch(folder: Folder, piece: Piece) -> dict[str, Array]:
 
 def write_receipt(folder: Folder, piece: Piece, recipe: str, contents: Any) -> None:
     """Declare `piece` finished. Only a reader with an equal `recipe` will find it."""
-    record = {"recipe": recipe, "piece": piece, "contents": contents}
+    record = Receipt(recipe, piece, contents)._asdict()
     folder.write(f"{WORK}/{posixpath.basename(piece.name)}{_RECEIPT}", [json.dumps(record).encode()])
 
 
@@ -41,6 +48,14 @@ def delete_receipts(folder: Folder, start: str) -> None:
             folder.delete(name)
 
 
+def read_receipt(folder: Folder, name: str) -> Receipt | None:
+    """None if it is gone, or was cut short."""
+    with suppress(ValueError, FileNotFoundError):
+        record = json.loads(folder.read(name))
+        return Receipt(record["recipe"], Piece(*record["piece"]), record["contents"])
+    return None
+
+
 def read_receipts(folder: Folder, recipe: str, names: list[str]) -> list[tuple[Piece, Any]]:
     """Give the pieces that are intact and made to `recipe`, each with what its receipt says of it.
 
@@ -48,10 +63,7 @@ def read_receipts(folder: Folder, recipe: str, names: list[str]) -> list[tuple[P
     """
     found = []
     for name in names:
-        try:
-            record = json.loads(folder.read(name))
-            if record["recipe"] == recipe:
-                found.append((PieceReader(folder, Piece(*record["piece"])).check().piece, record["contents"]))
-        except (ValueError, DamagedIndexError):
-            continue
+        if (receipt := read_receipt(folder, name)) and receipt.recipe == recipe:
+            with suppress(ValueError, DamagedIndexError):
+                found.append((PieceReader(folder, receipt.piece).check().piece, receipt.contents))
     return found

@@ -35,6 +35,8 @@ class Case:
         snapshot = Snapshot.open(self.index)
         keyframes = snapshot.keyframe_count
         one_source, seconds = floors.decoding([self.query]), self.seconds
+        features = (decoding + keyframes * keyframe) / floors.CORES
+        sampled = 480 / seconds if seconds else 72  # files, by `plan`
         return {
             "nothing": 0,
             "listing": floors.listing(self.folder),
@@ -43,7 +45,7 @@ class Case:
             # A moment of a video takes about a second's decoding from the last key frame.
             "query": keyframe + (one_source / seconds if seconds else one_source),
             "clip": floors.decoding([self.clip]) + min(seconds, 10) * keyframe if seconds else 0,
-            "sample": min(keyframes, 100) * (keyframe + decoding / keyframes) / floors.CORES,
-            "features": (decoding + keyframes * keyframe) / floors.CORES,
+            "sample": features * min(sampled / len(self.files), 1),
+            "features": features,
             "thumbnails": keyframes * floors.thumbnail(snapshot) / floors.CORES,
         }

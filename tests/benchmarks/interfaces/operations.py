@@ -16,7 +16,7 @@ from tests.benchmarks.interfaces.case import Case
 
 # What a command can't do without importing.
 TABLES, KERNELS = "pyarrow.parquet", "numpy, numba, pyarrow"
-MODELS = f"{KERNELS}, sklearn.cluster"
+MODELS = f"{TABLES}, scipy.sparse.linalg"
 
 
 class Operation(NamedTuple):
@@ -84,7 +84,7 @@ def _changing(case: Case) -> Iterator[Operation]:
     moved = _on(index, "relocate", pipeline.relocate, case.folder, case.moved)
     yield Operation("relocate", "listing", TABLES, *moved)
     if len(case.files) < 100 and not case.is_video:  # it is a build, and the others' are timed already
-        yield Operation("retrain", "features", MODELS, *_on(index, "retrain", pipeline.retrain))
+        yield Operation("retrain", "features", KERNELS, *_on(index, "retrain", pipeline.retrain))
 
 
 def _search(case: Case, ranking: str) -> Operation:
