@@ -9,9 +9,9 @@ from framesift.pipeline.cli.output import print_record, print_rows, say
 
 def info(index: IndexArgument, format: FormatOption = "table") -> None:
     """Count what an index holds."""
-    from framesift.pipeline.store.snapshot import Snapshot
+    from framesift.pipeline.store.manifest import read_summary
 
-    print_record(Snapshot.open(index).summary(), format)
+    print_record(read_summary(index), format)
 
 
 def errors(index: IndexArgument, format: FormatOption = "table") -> None:

@@ -44,7 +44,7 @@ def _building(case: Case) -> Iterator[Operation]:
 
 def _reading(case: Case) -> Iterator[Operation]:
     index = case.index
-    yield Operation("info", "nothing", TABLES, ["info", index], lambda: Snapshot.open(index).summary(), 3)
+    yield Operation("info", "nothing", "typer", ["info", index], lambda: Snapshot.open(index).summary(), 3)
     yield Operation("errors", "nothing", TABLES, ["errors", index], lambda: Snapshot.open(index).errors(), 3)
     yield Operation("report", "nothing", TABLES, ["report", index], None, 3)
     yield Operation("verify", "index", TABLES, ["verify", index], partial(pipeline.verify, index), 3)
