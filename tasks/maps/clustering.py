@@ -92,10 +92,10 @@ def group(points: Array, k: int, settings: ClusterSettings) -> Int64s:
     return by_size(labels)
 
 
-def by_size(labels: Array) -> Int64s:
-    """Number clusters from 0, the largest first."""
-    _, places, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    return np.argsort(np.argsort(-sizes, kind="stable"))[places]
+def by_size(labels: Array, weights: Array | None = None) -> Int64s:
+    """Number clusters from 0, the largest first. A member counts for its weight, if those are given."""
+    places = np.unique(labels, return_inverse=True)[1]
+    return np.argsort(np.argsort(-np.bincount(places.ravel(), weights), kind="stable"))[places]
 
 
 def trials(model: Model) -> list[dict[str, float]]:

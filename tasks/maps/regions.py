@@ -54,10 +54,13 @@ def regions(
     order = np.random.default_rng(seed).permutation(len(different))
     points = project(principal_axes(Vectors.of(different), different.shape[1], seed), different[order])
     places = np.argsort(order)[owners][superpixels].astype(np.float32)
-    shown = cv2.resize(places, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT).astype(np.int32)
-    return np.array(
-        [by_size(group(points, min(count, len(points)), settings)[shown]) for count in counts], np.int32
-    )
+    shown = cv2.resize(places, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT).astype(np.intp)
+    areas = np.bincount(shown.ravel(), minlength=len(points))
+    masks = np.empty((len(counts), *shown.shape), np.int32)
+    for count, mask in zip(counts, masks, strict=True):
+        labels = by_size(group(points, min(count, len(points)), settings), areas)
+        labels.astype(np.int32).take(shown, out=mask, mode="clip")
+    return masks
 
 
 def measure(picture: UInt8s, labels: Int32s, width: int, height: int) -> Iterator[dict[str, Any]]:
