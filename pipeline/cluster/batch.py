@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import logging
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -123,8 +124,9 @@ class BatchFleet:
                 f"Job scripts cannot name {parent}: choose a shared_temp_directory without spaces."
             )
         parent.mkdir(parents=True, exist_ok=True)
-        folder = tempfile.TemporaryDirectory(prefix="cluster-", dir=parent, ignore_cleanup_errors=True)
-        return Path(self._stack.enter_context(folder))
+        folder = Path(tempfile.mkdtemp(prefix="cluster-", dir=parent))
+        self._stack.callback(_delete, folder)
+        return folder
 
     def _job(self, name: str, address: str) -> Job:
         # Dask's worker can hang on SIGTERM, and would then outlive its script, so the script kills it.
@@ -178,6 +180,13 @@ class BatchFleet:
                 left = " ".join(job.job_id for job in jobs[number:])
                 _log.warning("Run `%s %s`, as that failed here: %s", job.cancel_command, left, error)
                 return
+
+
+def _delete(folder: Path) -> None:
+    """Move it aside first, or a job that is ending could leave its note there while it is being emptied."""
+    with suppress(OSError):
+        folder = folder.rename(folder.with_suffix(".ended"))
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _command(call: Awaitable[None]) -> None:

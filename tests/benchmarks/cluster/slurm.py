@@ -67,6 +67,7 @@ def run(data, scratch, options):
         strays = _job_processes(environment["SLURM_CONF"])
     build(photos, scratch / "local")
     same, report = contents(index) == contents(scratch / "local"), read_reports(folder_at(index))[-1]
+    remains = [path.name for path in keys.rglob("*")]
     named = broken.returncode == 1 and "/missing/python" in broken.stderr
     table(
         ["Figure", "Value", "Target"],
@@ -81,7 +82,7 @@ def run(data, scratch, options):
             ["Jobs submitted", submitted, ""],
             ["Jobs left afterwards", left, verdict(not left, "0")],
             ["Processes of jobs left", strays, verdict(not strays, "0")],
-            ["Key files left", len(list(keys.iterdir())), verdict(not any(keys.iterdir()), "0")],
+            ["Left of the keys' folder", " ".join(remains) or "nothing", verdict(not remains, "nothing")],
             [
                 "Jobs that die at the start end the build with their log",
                 json.dumps(named),
