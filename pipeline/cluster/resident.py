@@ -188,13 +188,14 @@ class _Cluster:
             self._client.wait_for_workers(1)
         threads = [address for address, count in sorted(workers.items()) for _ in range(count)]
         homes = [threads[number * len(threads) // len(self._jobs)] for number in range(len(self._jobs))]
-        for number, home in enumerate(homes):
+        # Every thread gets its first block before any gets a second, so that all start at once.
+        for number in sorted(range(len(homes)), key=lambda number: number * len(threads) % len(homes)):
             if number in self._pairs and self._pairs[number].status in ("pending", "finished"):
                 continue
             if self._changed:
                 raise BlocksLostError("The cluster keeps losing workers.")
-            (job,) = self._client.scatter([self._jobs[number]], workers=[home], hash=False)
-            self._pairs[number] = self._submit(home, _loaded, self._load, job)
+            (job,) = self._client.scatter([self._jobs[number]], workers=[homes[number]], hash=False)
+            self._pairs[number] = self._submit(homes[number], _loaded, self._load, job)
         return homes
 
     def _steps(
