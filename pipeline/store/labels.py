@@ -1,7 +1,7 @@
 """The labels that an archive brings with it: a column of its catalogue, or its folders."""
 
-import os
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +65,8 @@ def _by_folder(paths: pa.Array, root: str | None) -> Labels:
         ends = [_innermost(pa.array([root]))[0].as_py().removesuffix("/") + "/"]
     else:
         ends = [path or "" for path in pc.min_max(paths).as_py().values()]
-    start = os.path.commonprefix(ends).rfind("/") + 1  # noqa: RUF071 - commonpath would spoil a URL
+    levels = zip(ends[0].split("/")[:-1], ends[-1].split("/")[:-1], strict=False)  # commonpath spoils a URL
+    start = sum(len(name) + 1 for name, _ in takewhile(lambda names: names[0] == names[1], levels))
     folders = pc.extract_regex(pc.utf8_slice_codeunits(paths, start), "^(?P<first>[^/]*)/")
     return _numbered("folders", pc.struct_field(folders, 0))
 

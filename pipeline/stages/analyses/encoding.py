@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -86,8 +87,8 @@ def _fit(runner: Runner, keyframes: Keyframes, options: Options) -> Model:
         return {"groups": runner.call(job, snapshot.manifest.basis.vocabulary)}
     each = -(-SAMPLED_A_WORD * settings.words // min(len(keyframes), SAMPLED_PICTURES))
     parts = runner.map(partial(_sample, settings.grid, each), keyframes.sample(SAMPLED_PICTURES, 128))
-    by_key = {key: descriptors for part in parts for key, descriptors in part.items()}
-    sample = np.concatenate([by_key[key] for key in sorted(by_key)])
+    # In order of content, which neither the segments nor the archive's location changes.
+    sample = np.concatenate(sorted(chain.from_iterable(parts), key=np.ndarray.tobytes))
     return {"centres": runner.call(partial(learn_centres, words=settings.words), sample)}
 
 
@@ -97,11 +98,10 @@ def _group_words(folder: Folder, words: int, vocabulary: Piece) -> Int32s:
     return group_words(read_vocabulary(PieceReader(folder, vocabulary)).leaves, words, SAMPLED_A_WORD * words)
 
 
-def _sample(grid: Grid, count: int, batch: Batch) -> dict[int, UInt8s]:
+def _sample(grid: Grid, count: int, batch: Batch) -> list[UInt8s]:
     from framesift.tasks.encoding.pictures import decode_thumbnail
 
-    pictures = zip(batch.keys.tolist(), map(decode_thumbnail, batch.thumbnails()), strict=True)
-    return {key: sample_descriptors(grey, grid, count) for key, grey in pictures}
+    return [sample_descriptors(decode_thumbnail(jpeg), grid, count) for jpeg in batch.thumbnails()]
 
 
 def _apply(model: Model, options: Options, batch: Batch) -> dict[str, Matrix]:

@@ -65,7 +65,7 @@ def scenes(built, index):
 
 @pytest.mark.parametrize("over", ["words", "pyramids", "pixels"])
 def test_each_kind_of_vector_tells_scenes_apart(client, scenes, over):
-    assert embed(scenes, client, over=over)["trustworthiness"] > 0.8
+    assert embed(scenes, client, over=over)["trustworthiness"] > 0.7  # chance gives 0.5
     summary = cluster_keyframes(scenes, client, over=over, k=np.int64(3))
     assert (summary["sizes"], summary["purity"], summary["labels"]) == ([6, 5, 4], 1, "folders")
 

@@ -58,3 +58,12 @@ def test_wrong_settings_are_refused(archive, index, client):
     for settings in {"words": 1025}, {"levels": -1}, {"step": 6}, {"features": "index", "scales": 2}:
         with pytest.raises(UsageError, match=[*settings][-1]):
             encode(index, **settings)
+
+
+def test_a_small_archive_gets_the_same_words_wherever_it_lies(tmp_path, client):
+    centres = []
+    for place in tmp_path / "here", tmp_path / "there":
+        build(write_photos(place, range(6)), place / "index", client)
+        encode(place / "index", client, words=20)
+        centres.append(Snapshot.open(place / "index").analysis("encoding").model["centres"])
+    np.testing.assert_array_equal(*centres)
