@@ -3,10 +3,7 @@
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from framesift import pipeline
-from framesift.pipeline.cli.analyses import (
-    given,
-    kept,
-)
+from framesift.pipeline.cli.analyses import given, kept
 from framesift.pipeline.cli.computing import computing
 from framesift.pipeline.cli.options import FormatOption, IndexArgument
 from framesift.pipeline.cli.output import print_record

@@ -6,12 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from framesift import pipeline
-from framesift.pipeline.cli.analyses import (
-    SeedOption,
-    given,
-    kept,
-    save_sheets,
-)
+from framesift.pipeline.cli.analyses import SeedOption, given, kept, save_sheets
 from framesift.pipeline.cli.computing import computing
 from framesift.pipeline.cli.options import FormatOption, IndexArgument, picture_option
 from framesift.pipeline.cli.output import print_record
