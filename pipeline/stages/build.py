@@ -16,8 +16,7 @@ from framesift.pipeline.stages.leftovers import Leftovers
 from framesift.pipeline.stages.listing import Listing, list_sources
 from framesift.pipeline.stages.reporting import running
 from framesift.pipeline.stages.update import extend, renew
-from framesift.pipeline.store.manifest import Basis, Manifest
-from framesift.pipeline.store.pieces import Piece
+from framesift.pipeline.store.manifest import Basis, Manifest, Piece
 from framesift.pipeline.store.places import folder_at
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.pipeline.store.words import copy_vocabulary

@@ -10,8 +10,8 @@ from framesift.pipeline.cluster.progress import Stage
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.stages.analyses.analysing import brought_up_to_date
 from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.manifest import Basis, Manifest, SegmentEntry
-from framesift.pipeline.store.pieces import Piece, PieceReader
+from framesift.pipeline.store.manifest import Basis, Manifest, Piece, SegmentEntry
+from framesift.pipeline.store.pieces import PieceReader
 from framesift.pipeline.store.segment import Segment, mask_to_rows
 from framesift.pipeline.store.sources import Source, count_sources, write_sources
 from framesift.pipeline.store.words import read_frequencies, read_vocabulary, write_frequencies

@@ -14,8 +14,7 @@ from framesift.pipeline.settings import Settings
 from framesift.pipeline.stages.outcomes import Outcome
 from framesift.pipeline.stages.planning import Unit, cut_shards
 from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.manifest import FORMAT_VERSION, SegmentEntry
-from framesift.pipeline.store.pieces import Piece
+from framesift.pipeline.store.manifest import FORMAT_VERSION, Piece, SegmentEntry
 from framesift.pipeline.store.segment import KeyframeRow
 from framesift.pipeline.store.work import list_receipts, read_receipts
 from framesift.tasks.media.shots import VideoPart

@@ -15,7 +15,7 @@ from framesift.pipeline.stages.planning import Unit
 from framesift.pipeline.stages.sampling import Share, share_out, take_sample
 from framesift.pipeline.stages.shards import Outcomes, Recipe, finished_pieces, finished_units
 from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.pieces import Piece
+from framesift.pipeline.store.manifest import Piece
 from framesift.pipeline.store.segment import Segment
 from framesift.pipeline.store.words import write_vocabulary
 from framesift.pipeline.store.work import read_scratch, write_receipt, write_scratch

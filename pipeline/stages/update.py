@@ -15,8 +15,7 @@ from framesift.pipeline.stages.planning import Unit, plan_units
 from framesift.pipeline.stages.publishing import publish, without_sources
 from framesift.pipeline.stages.shards import Outcomes, Recipe, finished_units, prepare, run_units
 from framesift.pipeline.stages.training import make_vocabulary
-from framesift.pipeline.store.manifest import Basis
-from framesift.pipeline.store.pieces import Piece
+from framesift.pipeline.store.manifest import Basis, Piece
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.pipeline.store.sources import Source
 from framesift.pipeline.store.writer import Writer

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.manifest import AnalysisEntry
-from framesift.pipeline.store.pieces import Array, Piece, PieceReader, PieceWriter
+from framesift.pipeline.store.manifest import AnalysisEntry, Piece
+from framesift.pipeline.store.pieces import Array, PieceReader, PieceWriter
 from framesift.tasks.arrays import Int64s
 from framesift.tasks.errors import UsageError
 

@@ -4,7 +4,8 @@ import time
 from collections.abc import Iterable, Mapping
 
 from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.pieces import Array, Piece
+from framesift.pipeline.store.manifest import Piece
+from framesift.pipeline.store.pieces import Array
 from framesift.pipeline.store.work import (
     list_receipts,
     read_receipts,

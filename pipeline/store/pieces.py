@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from framesift.pipeline.locations import in_parallel
 from framesift.pipeline.store.folder import DamagedIndexError, Folder, new_name
-from framesift.pipeline.store.manifest import Piece as Piece
+from framesift.pipeline.store.manifest import Piece
 
 Array = NDArray[Any]
 

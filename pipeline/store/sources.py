@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 import pyarrow as pa
 
 from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.pieces import Piece, PieceReader, PieceWriter, numbers
+from framesift.pipeline.store.manifest import Piece
+from framesift.pipeline.store.pieces import PieceReader, PieceWriter, numbers
 from framesift.pipeline.text import printable
 from framesift.tasks.arrays import Int64s
 

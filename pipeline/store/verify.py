@@ -2,8 +2,8 @@
 
 from framesift.pipeline.locations import Location, in_parallel
 from framesift.pipeline.store.folder import DamagedIndexError, Folder
-from framesift.pipeline.store.manifest import Manifest, read_manifest
-from framesift.pipeline.store.pieces import Piece, PieceReader
+from framesift.pipeline.store.manifest import Manifest, Piece, read_manifest
+from framesift.pipeline.store.pieces import PieceReader
 from framesift.pipeline.store.places import folder_at
 
 

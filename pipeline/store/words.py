@@ -1,7 +1,8 @@
 """The vocabulary, and the number of keyframes in which each of its words appears."""
 
 from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.pieces import Piece, PieceReader, PieceWriter
+from framesift.pipeline.store.manifest import Piece
+from framesift.pipeline.store.pieces import PieceReader, PieceWriter
 from framesift.tasks.arrays import UInt32s
 from framesift.tasks.vocabulary.tree import Vocabulary
 

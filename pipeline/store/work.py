@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from framesift.pipeline.store.folder import WORK, DamagedIndexError, Folder
-from framesift.pipeline.store.pieces import Array, Piece, PieceReader, PieceWriter
+from framesift.pipeline.store.manifest import Piece
+from framesift.pipeline.store.pieces import Array, PieceReader, PieceWriter
 
 _RECEIPT = ".json"
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from framesift.pipeline.store.analyses import Block, Matrix, Model, find, gather, read_model
 from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.manifest import SegmentEntry
-from framesift.pipeline.store.pieces import Piece, PieceReader
+from framesift.pipeline.store.manifest import Piece, SegmentEntry
+from framesift.pipeline.store.pieces import PieceReader
 from framesift.pipeline.store.segment import Segment
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.tasks.arrays import Floats, Int64s, UInt16s

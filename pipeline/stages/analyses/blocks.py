@@ -8,7 +8,7 @@ import numpy as np
 from framesift.pipeline.cluster.runner import Runner
 from framesift.pipeline.store.analyses import Block, find, gather, write_block
 from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.pieces import Piece
+from framesift.pipeline.store.manifest import Piece
 from framesift.tasks.arrays import Int64s
 
 _SMALL_ROWS = 128

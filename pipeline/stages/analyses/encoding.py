@@ -14,7 +14,8 @@ from framesift.pipeline.stages.analyses.batches import Batch, Keyframes
 from framesift.pipeline.stages.analyses.method import FEATURES, Method, Options
 from framesift.pipeline.store.analyses import Matrix, Model
 from framesift.pipeline.store.folder import Folder
-from framesift.pipeline.store.pieces import Piece, PieceReader
+from framesift.pipeline.store.manifest import Piece
+from framesift.pipeline.store.pieces import PieceReader
 from framesift.pipeline.store.words import read_vocabulary
 from framesift.tasks.arrays import Int32s, UInt8s
 from framesift.tasks.checks import settings_from

@@ -29,8 +29,8 @@ from framesift.pipeline.stages.analyses.method import (
 from framesift.pipeline.stages.shards import finished_pieces
 from framesift.pipeline.store.analyses import Block, Matrix, Model, read_model, write_block, write_model
 from framesift.pipeline.store.folder import DamagedIndexError, Folder
-from framesift.pipeline.store.manifest import AnalysisEntry, Manifest
-from framesift.pipeline.store.pieces import Piece, PieceReader
+from framesift.pipeline.store.manifest import AnalysisEntry, Manifest, Piece
+from framesift.pipeline.store.pieces import PieceReader
 from framesift.pipeline.store.snapshot import Snapshot
 from framesift.pipeline.store.work import write_receipt
 
